@@ -51,6 +51,6 @@ cross: digest
 	@tools/prepare cross
 	$(call compile,$(BUILD)/neon,foothill,$(QUICK) -DFOOTHILL_TESTS=OFF -DFOOTHILL_ISAS=neon \
 		-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=$(ARM)-gcc)
-	$(ARM)-gcc -O1 tests/digest/digest.c -o "$(BUILD)/neon/digest" -I"$(BUILD)/neon/toolkit/include" \
+	$(ARM)-gcc -O1 -D_GNU_SOURCE tests/digest/digest.c tests/examples/examples.c -o "$(BUILD)/neon/digest" -I"$(BUILD)/neon/toolkit/include" \
 		-L"$(BUILD)/neon/toolkit/lib64" -Wl,-rpath,'$$ORIGIN/toolkit/lib64' -lfoothill -lm
 	$(call same_bits,qemu-aarch64 -L /usr/$(ARM) "$(BUILD)/neon/digest")

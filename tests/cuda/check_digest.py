@@ -25,7 +25,7 @@ SUMMING = {"distance", "normalization", "pool", "product", "reduce", "scan", "ve
 def digest(name, dtype):
     command = [ROOT.parent / "tests" / "digest" / "digest", "--dtype", str(device("cpu").DTYPES[dtype])]
     lines = subprocess.check_output(command, env=os.environ | {"FOOTHILL_DEVICE": name}, text=True)
-    return {line.split()[0]: line.split()[-1] for line in lines.splitlines()}
+    return {(words[0], words[4]): words[5] for words in map(str.split, lines.splitlines())}
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -34,5 +34,5 @@ def test_the_gpu_gives_the_bits_of_the_cpu(dtype):
     assert cpu and gpu.keys() == cpu.keys()
     families = {row.symbol: row.family for row in device("cpu").operators().values()}
     sums_are_exact = dtype[0] in "iu" or dtype == "bool"
-    compared = [name for name in cpu if sums_are_exact or not {name, families[name]} & SUMMING]
-    assert not [(name, families[name]) for name in compared if gpu[name] != cpu[name]]
+    compared = [call for call in cpu if sums_are_exact or not {call[0], families[call[0]]} & SUMMING]
+    assert not [call for call in compared if gpu[call] != cpu[call]]

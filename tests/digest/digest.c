@@ -1,22 +1,33 @@
-/* Runs every operator that accepts a generic set of arguments, and prints a hash of each result. Equal lines
-   from two runs mean equal bits (NaN payloads aside), whatever the instruction set, thread count or machine.
+/* Runs every operator, on generic arguments and on its examples, and prints a hash of each result. Equal
+   lines from two runs mean equal bits (NaN payloads aside), whatever the instruction set, thread count or
+   machine. A run on all dtypes fails if an operator gave no result and is not listed below.
 
-   usage: digest [--rows N] [--dtype N] [--careless]
-   --careless calls the library with flush-to-zero on and rounding upward. */
+   usage: digest [--rows N] [--dtype N] [--careless] [--libraries]
+   --careless calls the library with flush-to-zero on and rounding upward.
+   --libraries adds the operators that are left out below, to compare two builds on one machine. */
 #include <fenv.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../examples/examples.h"
 #include "acl/acl.h"
-#include "foothill.h"
 
-enum { COLUMNS = 67, MAX_PARAMETERS = 32, MAX_BUFFERS = 64 };
+enum { COLUMNS = 67, MAX_PARAMETERS = 40, MAX_BUFFERS = 64 };
 
-/* Their results come from libraries that promise no equal bits. */
-static const char *const foreign_families[] = {"linalg", "matmul", "fft", "spectral"};
+/* Left out, since their bits are those of a library, which vary with the processor and the thread count. */
+static const char *const left_to_libraries[] = {
+    /* BLAS */
+    "aclnn@(AddLora|BatchMatMul|Convolution|Einsum|FusedInferAttentionScoreV2|InplaceAddr|Matmul|Mm|Mv|"
+    "WeightQuantBatchMatmulV2)",
+    /* LAPACK */
+    "aclnn@(Inverse|LinalgCholesky|LinalgQr|Logdet|Qr|Slogdet|Svd|TriangularSolve)",
+    /* the FFT library */
+    "acl@(Rfft1D|Stft)",
+};
 
 typedef struct {
     aclDataType dtype;
@@ -45,6 +56,7 @@ typedef struct {
     buffer buffers[MAX_BUFFERS];
     int count;
     uint64_t random;
+    const char *example;
 } call;
 
 static int64_t rows = 5;
@@ -122,46 +134,81 @@ static bool copy_buffers(const call *c, bool upward)
     return true;
 }
 
-static aclTensor *random_tensor(call *c, const foothillParameter *parameter, const format *f, bool listed)
+/* Part `i` of a tensor that has `count`. */
+static uint64_t demanded_part(call *c, const format *f, const example_argument *wanted, size_t i,
+                              size_t count)
+{
+    if (wanted->demand == WHOLE_BELOW)
+        return mix(++c->random) % wanted->bound;
+    uint64_t part = random_part(c, f, wanted->demand == ANY_VALUES && i < count / rows);
+    if (!f->exponent_bits || wanted->demand < POSITIVE)
+        return part;
+    uint64_t sign = UINT64_C(1) << (8 * f->bytes - 1);
+    size_t width = aclDataTypeSize(f->dtype) / f->bytes, side = wanted->values[wanted->count - 1];
+    bool dominant =
+        wanted->demand == DOMINANT_DIAGONAL && i % (side * side * width) % ((side + 1) * width) == 0;
+    return (part & ~sign) + (dominant ? 12 * (sign >> f->exponent_bits) : 0);
+}
+
+static aclTensor *random_tensor(call *c, const foothillParameter *parameter, const format *f,
+                                const example_argument *wanted)
 {
     for (size_t i = 0; i < FORMAT_COUNT && !takes(parameter, f->dtype); i++)
         f = &formats[i];
-    aclTensor *tensor = allocate(c, 0, f->dtype, (int64_t[]){rows, COLUMNS}, 2);
+    aclTensor *tensor = allocate(c, 0, f->dtype, wanted->values, wanted->count);
     buffer *b = &c->buffers[c->count - 1];
-    b->listed = listed;
+    b->listed = parameter->kind == FOOTHILL_TENSOR_LIST;
     for (size_t i = 0; i < b->parts; i++) {
-        uint64_t part = random_part(c, f, i < b->parts / rows);
+        uint64_t part = demanded_part(c, f, wanted, i, b->parts);
         memcpy(b->data + i * f->bytes, &part, f->bytes);
     }
     return tensor;
 }
 
+static example_argument generic_argument(const foothillParameter *parameter, const format *f)
+{
+    switch (parameter->kind) {
+    case FOOTHILL_TENSOR:
+    case FOOTHILL_TENSOR_LIST:
+        return (example_argument){!(parameter->flags & FOOTHILL_READ), 2, {rows, COLUMNS}, .members = 2};
+    case FOOTHILL_SCALAR:
+        return (example_argument){.values = {3}, .real = 0.75, .whole = !f->exponent_bits};
+    case FOOTHILL_DTYPE:
+        return (example_argument){.values = {f->dtype}};
+    default:
+        return (example_argument){
+            .count = 1, .values = {strcmp(parameter->name, "offset") != 0}, .real = 0.5};
+    }
+}
+
 static foothillArgument make_argument(call *c, const foothillParameter *parameter, const format *f)
 {
-    if (parameter->flags & FOOTHILL_WRITTEN && !(parameter->flags & FOOTHILL_READ))
+    example_argument wanted;
+    if (!read_example(c->example, parameter, rows, &wanted))
+        wanted = generic_argument(parameter, f);
+    if (wanted.absent)
         return (foothillArgument){.pointer = NULL};
     switch (parameter->kind) {
     case FOOTHILL_TENSOR:
-        return (foothillArgument){.pointer = random_tensor(c, parameter, f, false)};
+        return (foothillArgument){.pointer = random_tensor(c, parameter, f, &wanted)};
     case FOOTHILL_TENSOR_LIST: {
-        const aclTensor *members[2];
-        for (int i = 0; i < 2; i++)
-            members[i] = random_tensor(c, parameter, f, true);
-        return (foothillArgument){.pointer = aclCreateTensorList(members, 2)};
+        const aclTensor *members[MAX_BUFFERS];
+        for (int i = 0; i < wanted.members; i++)
+            members[i] = random_tensor(c, parameter, f, &wanted);
+        return (foothillArgument){.pointer = aclCreateTensorList(members, wanted.members)};
     }
     case FOOTHILL_SCALAR:
-        return (foothillArgument){.pointer = f->exponent_bits ? aclCreateScalar(&(float){0.75f}, ACL_FLOAT)
-                                                              : aclCreateScalar(&(int64_t){3}, ACL_INT64)};
+        return (foothillArgument){.pointer = wanted.whole
+                                                 ? aclCreateScalar(wanted.values, ACL_INT64)
+                                                 : aclCreateScalar(&(float){(float)wanted.real}, ACL_FLOAT)};
     case FOOTHILL_INT_ARRAY:
-        return (foothillArgument){.pointer = aclCreateIntArray((int64_t[]){1}, 1)};
-    case FOOTHILL_INTEGER:
-        return (foothillArgument){.integer = strcmp(parameter->name, "offset") != 0};
+        return (foothillArgument){.pointer = aclCreateIntArray(wanted.values, wanted.count)};
     case FOOTHILL_REAL:
-        return (foothillArgument){.real = 0.5};
-    case FOOTHILL_DTYPE:
-        return (foothillArgument){.integer = f->dtype};
+        return (foothillArgument){.real = wanted.real};
+    case FOOTHILL_STRING:
+        return (foothillArgument){.pointer = strdup(wanted.text)};
     default:
-        return (foothillArgument){.pointer = ""};
+        return (foothillArgument){.integer = wanted.values[0]};
     }
 }
 
@@ -174,6 +221,8 @@ static void destroy_arguments(call *c, const foothillOperator *op, const foothil
             aclDestroyScalar(arguments[i].pointer);
         else if (op->parameters[i].kind == FOOTHILL_INT_ARRAY)
             aclDestroyIntArray(arguments[i].pointer);
+        else if (op->parameters[i].kind == FOOTHILL_STRING)
+            free((void *)arguments[i].pointer);
     }
     for (int i = 0; i < c->count; i++) {
         if (!c->buffers[i].listed)
@@ -199,9 +248,11 @@ static uint64_t hash_buffers(const call *c)
     return hash;
 }
 
-static void digest(const foothillOperator *op, const format *f)
+/* Returns whether it gave a result. */
+static bool digest(const foothillOperator *op, const format *f, const char *example, int number)
 {
-    call c = {0};
+    call c = {.example = example};
+    uint64_t hash = 0;
     foothillArgument arguments[MAX_PARAMETERS] = {0};
     for (int i = 0; i < op->parameterCount; i++)
         arguments[i] = make_argument(&c, &op->parameters[i], f);
@@ -211,21 +262,41 @@ static void digest(const foothillOperator *op, const format *f)
         void *workspace = device_memory(size);
         bool failed = !copy_buffers(&c, true) || foothillLaunch(workspace, size, executor, NULL) ||
                       aclrtSynchronizeStream(NULL) || !copy_buffers(&c, false);
-        printf("%s dtype %d: %016" PRIx64 "\n", op->name, f->dtype, failed ? 0 : hash_buffers(&c));
+        hash = failed ? 0 : hash_buffers(&c);
+        printf("%s dtype %d call %d: %016" PRIx64 "\n", op->name, f->dtype, number, hash);
         aclrtFree(workspace);
     }
     destroy_arguments(&c, op, arguments);
+    return hash != 0;
 }
 
-static bool is_wanted(const foothillOperator *op, aclDataType dtype)
+static bool is_left_to_library(const foothillOperator *op)
 {
-    for (size_t i = 0; i < sizeof foreign_families / sizeof *foreign_families; i++)
-        if (strcmp(op->family, foreign_families[i]) == 0)
-            return false;
-    for (int i = 0; i < op->parameterCount; i++)
-        if (op->parameters[i].kind <= FOOTHILL_TENSOR_LIST && takes(&op->parameters[i], dtype))
+    for (size_t i = 0; i < sizeof left_to_libraries / sizeof *left_to_libraries; i++)
+        if (fnmatch(left_to_libraries[i], op->name, FNM_EXTMATCH) == 0)
             return true;
     return false;
+}
+
+static bool has_dtype(const foothillOperator *op, aclDataType dtype)
+{
+    for (int i = 0; i < op->parameterCount; i++)
+        if (op->parameters[i].kind == FOOTHILL_DTYPE || takes(&op->parameters[i], dtype))
+            return true;
+    return false;
+}
+
+/* Call 0 has generic arguments, and the others are the examples. */
+static bool digest_operator(const foothillOperator *op, long only)
+{
+    bool any = false;
+    for (const format *f = formats; f < formats + FORMAT_COUNT; f++) {
+        const char *example =
+            (only == ACL_DT_UNDEFINED || only == f->dtype) && has_dtype(op, f->dtype) ? "" : NULL;
+        for (int number = 0; example; example = find_example(op, number++))
+            any |= digest(op, f, example, number);
+    }
+    return any;
 }
 
 static void become_careless(void)
@@ -255,8 +326,10 @@ int main(int count, char **words)
     static const struct option options[] = {{"rows", required_argument, NULL, 'r'},
                                             {"dtype", required_argument, NULL, 'd'},
                                             {"careless", no_argument, NULL, 'c'},
+                                            {"libraries", no_argument, NULL, 'l'},
                                             {NULL, 0, NULL, 0}};
     long only = ACL_DT_UNDEFINED;
+    bool with_libraries = false, complete = true;
     for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
         if (option == 'r')
             rows = strtol(optarg, NULL, 10);
@@ -264,6 +337,8 @@ int main(int count, char **words)
             only = strtol(optarg, NULL, 10);
         else if (option == 'c')
             become_careless();
+        else if (option == 'l')
+            with_libraries = true;
         else
             return EXIT_FAILURE;
     }
@@ -273,13 +348,16 @@ int main(int count, char **words)
     }
     bool careless = is_careless();
     const foothillOperator *op;
-    for (size_t index = 0; (op = foothillGetOperator(index)); index++)
-        for (const format *f = formats; f < formats + FORMAT_COUNT; f++)
-            if ((only == ACL_DT_UNDEFINED || only == f->dtype) && is_wanted(op, f->dtype))
-                digest(op, f);
+    for (size_t index = 0; (op = foothillGetOperator(index)); index++) {
+        if ((is_left_to_library(op) && !with_libraries) || digest_operator(op, only) ||
+            only != ACL_DT_UNDEFINED)
+            continue;
+        fprintf(stderr, "digest: %s gave no result; it needs an example in tests/examples\n", op->name);
+        complete = false;
+    }
     if (careless != is_careless()) {
         fputs("digest: the library changed the caller's floating-point mode\n", stderr);
         return EXIT_FAILURE;
     }
-    return aclFinalize() == ACL_SUCCESS ? EXIT_SUCCESS : EXIT_FAILURE;
+    return aclFinalize() == ACL_SUCCESS && complete ? EXIT_SUCCESS : EXIT_FAILURE;
 }
