@@ -38,9 +38,8 @@ target_include_directories(foothill_internal INTERFACE src include "${PROJECT_BI
 target_compile_definitions(foothill_internal INTERFACE _GNU_SOURCE FOOTHILL_BUILDING)
 target_link_libraries(foothill_internal INTERFACE Threads::Threads m)
 
-file(GLOB sources CONFIGURE_DEPENDS
-    src/api/*.c src/base/*.c src/cpu/*.c src/ops/*.c src/plan/*.c src/plan/primitives/*.c src/runtime/*.c
-    src/tensor/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/[^/]*$") # cmake/parts/kernels.cmake compiles those
 add_library(foothill SHARED ${sources})
 add_library(Foothill::foothill ALIAS foothill)
 target_link_libraries(foothill PRIVATE foothill_internal OpenMP::OpenMP_C)

@@ -16,7 +16,10 @@ typedef enum foothillParameterKind {
     FOOTHILL_INTEGER, /* any integer type, or bool */
     FOOTHILL_REAL,    /* float or double */
     FOOTHILL_DTYPE,
-    FOOTHILL_STRING
+    FOOTHILL_STRING,
+    FOOTHILL_SCALAR_LIST,
+    FOOTHILL_FLOAT_ARRAY,
+    FOOTHILL_BOOL_ARRAY
 } foothillParameterKind;
 
 enum { FOOTHILL_READ = 1, FOOTHILL_WRITTEN = 2, FOOTHILL_OPTIONAL = 4 };
@@ -32,7 +35,7 @@ typedef struct foothillParameter {
 typedef struct foothillOperator {
     const char *name;    /* of phase 2, such as "aclnnCos" */
     const char *header;  /* under aclnnop/ */
-    const char *family;  /* such as "unary" */
+    const char *family;  /* its section of the manual's list of operators, such as "unary" */
     const char *meaning; /* the PyTorch function that it computes, such as "cos"; "" if there is none */
     int parameterCount;
     const foothillParameter *parameters;
@@ -54,6 +57,9 @@ typedef struct foothillAllocator {
 
 /* The operators are numbered from 0; NULL past the last. */
 ACL_FUNC_VISIBILITY const foothillOperator *foothillGetOperator(size_t index);
+
+/* The name of a kind of parameter, such as "TENSOR", for bindings; NULL past the last. */
+ACL_FUNC_VISIBILITY const char *foothillGetParameterKindName(foothillParameterKind kind);
 
 /* Phase 1 of any operator. With an allocator, outputs may be NULL: it is asked for each with the inferred
    shape and dtype. */

@@ -16,7 +16,7 @@ import math
 import os
 import struct
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,6 +101,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "aclCreateScalarList": (c_void_p, c_void_p, c_uint64),
     "foothillGetOperator": (POINTER(_OperatorRecord), c_size_t),
     "foothillGetInstructionSet": (c_char_p,),
+    "foothillGetParameterKindName": (c_char_p, c_int),
 }
 
 lib = ctypes.CDLL(str(LIBRARY))
@@ -269,24 +270,25 @@ class ScalarList(_List):
         super().__init__(members, lib.aclCreateScalarList, lib.aclDestroyScalarList)
 
 
-class Kind(enum.IntEnum):
-    """foothillParameterKind."""
-
-    TENSOR = 0
-    TENSOR_LIST = 1
-    SCALAR = 2
-    INT_ARRAY = 3
-    INTEGER = 4
-    REAL = 5
-    DTYPE = 6
-    STRING = 7
+_KIND_NAMES = itertools.takewhile(bool, map(lib.foothillGetParameterKindName, itertools.count()))
+Kind: Any = enum.IntEnum("Kind", [name.decode() for name in _KIND_NAMES], start=0)  # type: ignore[misc]
+_CONVERTERS: dict[int, Callable[[Any], Any]] = {
+    Kind.TENSOR_LIST: TensorList,
+    Kind.SCALAR: Scalar,
+    Kind.SCALAR_LIST: lambda values: ScalarList(list(map(Scalar, values))),
+    Kind.INT_ARRAY: IntArray,
+    Kind.FLOAT_ARRAY: FloatArray,
+    Kind.BOOL_ARRAY: BoolArray,
+    Kind.DTYPE: lambda value: DTYPES.get(value, value),
+    Kind.STRING: lambda value: value.encode() if isinstance(value, str) else value,
+}
 
 
 @dataclass(frozen=True)
 class Parameter:
     name: str
     type: str  # as declared in C
-    kind: Kind
+    kind: enum.IntEnum
     read: bool
     written: bool
     optional: bool
@@ -310,20 +312,9 @@ class Parameter:
 
     def convert(self, value: Any) -> Any:
         """Turns a number, a sequence, a dtype's name or a string into what this parameter takes."""
-        if value is None or isinstance(value, Descriptor):
+        if value is None or isinstance(value, Descriptor) or self.kind not in _CONVERTERS:
             return value
-        match self.kind:
-            case Kind.SCALAR:
-                return Scalar(value)
-            case Kind.INT_ARRAY:
-                return IntArray(value)
-            case Kind.TENSOR_LIST:
-                return TensorList(value)
-            case Kind.DTYPE:
-                return DTYPES.get(value, value)
-            case Kind.STRING if isinstance(value, str):
-                return value.encode()
-        return value
+        return _CONVERTERS[self.kind](value)
 
 
 @dataclass(frozen=True)

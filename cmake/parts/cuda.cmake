@@ -1,8 +1,7 @@
 # The CUDA back end needs no CUDA to be built: its kernels are embedded as text, and compiled where they run.
-file(GLOB cuda_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cuda/*.c")
 file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS
     "${PROJECT_SOURCE_DIR}/src/cuda/kernels/*" "${PROJECT_SOURCE_DIR}/src/math/*.h" "${PROJECT_SOURCE_DIR}/src/math/*.def")
-list(FILTER device_headers EXCLUDE REGEX "/isa/(avx|neon)[^/]*$")
+list(FILTER device_headers EXCLUDE REGEX "/simd/(avx|neon)[^/]*$")
 
 foreach(text IN ITEMS definitions symbols names)
     set(${text} "")
@@ -26,4 +25,4 @@ const char *const fh_cuda_header_names[] = {@names@0};
 ]] @ONLY)
 set_property(SOURCE "${embedded}" PROPERTY OBJECT_DEPENDS ${device_headers})
 set_property(SOURCE "${embedded}" PROPERTY COMPILE_OPTIONS -fno-lto) # the symbols are local to the assembly
-target_sources(foothill PRIVATE ${cuda_sources} "${embedded}")
+target_sources(foothill PRIVATE "${embedded}")

@@ -25,13 +25,14 @@ set(clang_leniency -Wno-absolute-value -Wno-bitwise-instead-of-logical -Wno-pass
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cpu/kernels/*.c")
 list(FILTER kernel_sources EXCLUDE REGEX "/formulas\\.c$")
-file(GLOB groups CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/math/*.def")
+file(GLOB groups CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/math/*/*.def")
 foreach(group IN LISTS groups)
     cmake_path(GET group STEM name)
+    string(REGEX REPLACE "^.*/src/(math/.*)\\.def$" "\\1" path "${group}")
     set(source "${PROJECT_BINARY_DIR}/generated/formulas_${name}.c")
     file(CONFIGURE OUTPUT "${source}" CONTENT [[
-#define FH_GROUP_HEADER "math/@name@.h"
-#define FH_GROUP_ROWS "math/@name@.def"
+#define FH_GROUP_HEADER "@path@.h"
+#define FH_GROUP_ROWS "@path@.def"
 #include "cpu/kernels/formulas.c" // NOLINT(bugprone-suspicious-include)
 ]] @ONLY)
     list(APPEND kernel_sources "${source}")

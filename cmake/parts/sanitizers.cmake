@@ -1,6 +1,6 @@
 # Instrumenting the formulas takes most of a sanitized build's time, so they get only the checks that can find
 # something in them.
-file(GLOB groups "${PROJECT_SOURCE_DIR}/src/math/*.def")
+file(GLOB groups "${PROJECT_SOURCE_DIR}/src/math/*/*.def")
 list(TRANSFORM groups REPLACE "^.*/(.*)\\.def$" "${PROJECT_BINARY_DIR}/generated/formulas_\\1.c")
 if(FOOTHILL_SANITIZE MATCHES address)
     # Their only pointers are a loop's operands, whose every access AddressSanitizer checks.

@@ -177,8 +177,8 @@ static PyObject *row_of(const foothillOperator *op)
     PyObject *parameters = PyTuple_New(op->parameterCount);
     for (int p = 0; parameters && p < op->parameterCount; p++) {
         const foothillParameter *parameter = &op->parameters[p];
-        PyObject *item =
-            Py_BuildValue("ssiI", parameter->name, parameter->type, parameter->kind, parameter->flags);
+        PyObject *item = Py_BuildValue("sssI", parameter->name, parameter->type,
+                                       foothillGetParameterKindName(parameter->kind), parameter->flags);
         if (!item || PyTuple_SetItem(parameters, p, item) < 0)
             Py_CLEAR(parameters);
     }
@@ -211,7 +211,9 @@ PyMODINIT_FUNC PyInit__core(void)
     PyObject *module = out_name && fh_calls_start() ? PyModule_Create(&definition) : NULL;
     if (module &&
         (PyModule_AddType(module, &function_type) < 0 || PyModule_AddIntMacro(module, ACL_INT64) < 0 ||
-         PyModule_AddIntMacro(module, ACL_FLOAT) < 0))
+         PyModule_AddIntMacro(module, ACL_FLOAT) < 0 || PyModule_AddIntMacro(module, FOOTHILL_READ) < 0 ||
+         PyModule_AddIntMacro(module, FOOTHILL_WRITTEN) < 0 ||
+         PyModule_AddIntMacro(module, FOOTHILL_OPTIONAL) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -9,9 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _core
-
-TENSOR, TENSOR_LIST, SCALAR, INT_ARRAY, INTEGER, REAL, DTYPE, STRING = range(8)
-READ, WRITTEN, OPTIONAL = 1, 2, 4
+from ._core import FOOTHILL_OPTIONAL, FOOTHILL_READ, FOOTHILL_WRITTEN
 
 # Each function of several arguments, or with options: its parameters, with those after * keyword-only.
 # The table's parameters are matched to these by name (see SPELLINGS), and the rest in order.
@@ -89,7 +87,7 @@ class Overload(NamedTuple):
     finish: Callable[[Any], Any] | None
 
 
-Parameters = tuple[tuple[str, str, int, int], ...]  # name, C type, kind, flags
+Parameters = tuple[tuple[str, str, str, int], ...]  # name, C type, kind, flags
 
 ROWS = _core.operators()
 _SIGNATURE_OF = {name: text.split() for names, text in SIGNATURES.items() for name in names.split()}
@@ -109,29 +107,35 @@ def _finish(function: str, outputs: list[str]) -> Callable[[Any], Any] | None:
 
 def _match(signature: list[str], parameters: Parameters) -> dict[str, int] | None:
     """The parameter that each name stands for. None if the row has one that the signature lacks."""
-    given = {_plain(name): p for p, (name, _, _, flags) in enumerate(parameters) if not flags & WRITTEN}
+    given = {
+        _plain(name): p for p, (name, _, _, flags) in enumerate(parameters) if not flags & FOOTHILL_WRITTEN
+    }
     matched = {name: given.pop(_plain(name)) for name in signature[1:] if _plain(name) in given}
     unused = [name for name in signature if name not in matched and name != "*"]
-    if len(given) > len(unused) or any(parameters[p][2] not in (TENSOR, SCALAR) for p in given.values()):
+    if len(given) > len(unused) or any(parameters[p][2] not in ("TENSOR", "SCALAR") for p in given.values()):
         return None
     return matched | dict(zip(unused, given.values(), strict=False))
 
 
 def _overload(function: str, row: int) -> Overload | None:
     parameters = ROWS[row][3]
-    roles = {(kind, flags & ~OPTIONAL) for _, _, kind, flags in parameters if kind in (TENSOR, TENSOR_LIST)}
+    roles = {
+        (kind, flags & ~FOOTHILL_OPTIONAL)
+        for _, _, kind, flags in parameters
+        if kind in ("TENSOR", "TENSOR_LIST")
+    }
     signature = _SIGNATURE_OF.get(function, PLAIN.split())
     matched = _match(signature, parameters)
-    if not matched or roles != {(TENSOR, READ), (TENSOR, WRITTEN)}:
+    if not matched or roles != {("TENSOR", FOOTHILL_READ), ("TENSOR", FOOTHILL_WRITTEN)}:
         return None
     inputs = []
     for name in filter(matched.__contains__, signature):
         _, _, kind, flags = parameters[matched[name]]
-        fallback = None if flags & OPTIONAL or kind in (INT_ARRAY, DTYPE) else ...
+        fallback = None if flags & FOOTHILL_OPTIONAL or kind in ("INT_ARRAY", "DTYPE") else ...
         fallback = DEFAULTS.get(f"{function}.{name}", DEFAULTS.get(name, fallback))
         inputs.append(Input(sys.intern(name), matched[name], fallback, CHOICES.get(name)))
     positional = len(matched.keys() & signature[: [*signature, "*"].index("*")])
-    outputs = [name for name, _, _, flags in parameters if flags & WRITTEN]
+    outputs = [name for name, _, _, flags in parameters if flags & FOOTHILL_WRITTEN]
     integers_become = _core.ACL_FLOAT if function == "mean" else _core.ACL_INT64
     return Overload(row, tuple(inputs), positional, integers_become, _finish(function, outputs))
 
@@ -145,7 +149,7 @@ def functions() -> dict[str, tuple[Overload, ...]]:
             found[function].append(overload)
 
     def order(overload: Overload) -> tuple[int, int]:
-        return [kind for _, _, kind, _ in ROWS[overload.row][3]].count(TENSOR), len(overload.inputs)
+        return [kind for _, _, kind, _ in ROWS[overload.row][3]].count("TENSOR"), len(overload.inputs)
 
     return {function: tuple(sorted(found[function], key=order)) for function in sorted(found)}
 
@@ -155,7 +159,8 @@ def _annotation(overload: Overload, argument: Input) -> str:
     if argument.choices:
         return f"Literal{list(argument.choices)}"
     integer = "bool" if "bool" in declared else "int"
-    text = ("Array", "", "Number", "int | Sequence[int]", integer, "float", "Any")[kind]
+    texts = {"TENSOR": "Array", "SCALAR": "Number", "INT_ARRAY": "int | Sequence[int]", "REAL": "float"}
+    text = integer if kind == "INTEGER" else texts.get(kind, "Any")
     return f"{text} | None" if argument.fallback is None else text
 
 

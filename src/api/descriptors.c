@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/handle.h"
 #include "base/macros.h"
-#include "runtime/check.h"
+#include "runtime/device/checker.h"
 
 #include <inttypes.h>
 #include <string.h>

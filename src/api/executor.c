@@ -4,7 +4,8 @@
 #include "api/inspect.h"
 #include "base/float_mode.h"
 #include "base/handle.h"
-#include "runtime/check.h"
+#include "ops/core/foreach.h"
+#include "runtime/device/checker.h"
 
 static void destroy(fh_executor *executor, const aclOpExecutor *handle)
 {
@@ -16,7 +17,7 @@ static void destroy(fh_executor *executor, const aclOpExecutor *handle)
 static aclnnStatus plan_call(fh_executor *executor, fh_call *call, const foothillArgument *arguments)
 {
     FH_TRY(fh_resolve_arguments(call, arguments));
-    FH_TRY(call->op->planner(call));
+    FH_TRY(call->op->rule & FH_FOREACH ? fh_for_each_member(call) : call->op->planner(call));
     return executor->plan.failed ? ACLNN_ERR_INNER_NULLPTR : fh_executor_check_memory(executor);
 }
 
@@ -42,6 +43,7 @@ aclnnStatus foothillPlan(const foothillOperator *op, const foothillArgument *arg
     call.op = (const fh_operator *)op;
     call.plan = &executor->plan;
     call.operands = &executor->operands;
+    call.limits = fh_config.limits;
     call.allocator = allocator;
     call.strict = fh_config.checking;
     fh_float_mode saved = fh_float_mode_enter(); /* planners compute constants */

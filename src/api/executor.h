@@ -1,7 +1,7 @@
 /* What an aclOpExecutor stands for: a plan, and the operands to bind to it at each launch. */
 #pragma once
 
-#include "ops/operands.h"
+#include "ops/core/operands.h"
 
 typedef struct fh_executor {
     fh_plan plan;

@@ -2,8 +2,9 @@
 #include "api/inspect.h"
 
 #include "base/log.h"
-#include "runtime/check.h"
-#include "runtime/context.h"
+#include "ops/core/kinds.h"
+#include "runtime/device/checker.h"
+#include "runtime/device/context.h"
 #include "tensor/descriptors.h"
 #include "tensor/overlap.h"
 
@@ -63,26 +64,9 @@ static void append_tensors(line *to, const void *const *handles, uint64_t count)
     }
 }
 
-/* FH_HANDLE_KINDS for a parameter that is no handle. */
-static fh_handle_kind handle_kind(const foothillParameter *parameter)
-{
-    switch (parameter->kind) {
-    case FOOTHILL_TENSOR:
-        return FH_HANDLE_TENSOR;
-    case FOOTHILL_TENSOR_LIST:
-        return FH_HANDLE_TENSOR_LIST;
-    case FOOTHILL_SCALAR:
-        return FH_HANDLE_SCALAR;
-    case FOOTHILL_INT_ARRAY:
-        return FH_HANDLE_INT_ARRAY;
-    default:
-        return FH_HANDLE_KINDS;
-    }
-}
-
 static void append_argument(line *to, const foothillParameter *parameter, foothillArgument argument)
 {
-    fh_handle_kind kind = handle_kind(parameter);
+    fh_handle_kind kind = fh_handle_kind_of(parameter);
     const void *object = kind == FH_HANDLE_KINDS ? NULL : fh_handle_get(kind, argument.pointer);
     const fh_array *array = object;
     if (parameter->kind == FOOTHILL_INTEGER)
@@ -101,8 +85,10 @@ static void append_argument(line *to, const foothillParameter *parameter, foothi
         append_tensors(to, array->items, array->count);
     else if (kind == FH_HANDLE_INT_ARRAY)
         append_numbers(to, array->items, array->count);
-    else
+    else if (kind == FH_HANDLE_SCALAR)
         append(to, "%s scalar", fh_dtype_name(((const fh_scalar *)object)->dtype));
+    else
+        append(to, "%" PRIu64 " values", array->count);
 }
 
 static void log_arguments(const foothillOperator *op, const foothillArgument *arguments)
@@ -211,7 +197,7 @@ static aclnnStatus inspect_tensor(const char *call, const foothillParameter *par
 
 static aclnnStatus inspect_argument(const char *call, const foothillParameter *parameter, const void *handle)
 {
-    fh_handle_kind kind = handle_kind(parameter);
+    fh_handle_kind kind = fh_handle_kind_of(parameter);
     if (kind == FH_HANDLE_TENSOR)
         return inspect_tensor(call, parameter, handle);
     if (kind == FH_HANDLE_KINDS)
@@ -225,7 +211,7 @@ static aclnnStatus inspect_argument(const char *call, const foothillParameter *p
 static bool lacks_argument(const foothillOperator *op, const foothillArgument *arguments)
 {
     for (int p = 0; p < op->parameterCount; p++)
-        if (handle_kind(&op->parameters[p]) != FH_HANDLE_KINDS && !arguments[p].pointer &&
+        if (fh_handle_kind_of(&op->parameters[p]) != FH_HANDLE_KINDS && !arguments[p].pointer &&
             op->parameters[p].flags == FOOTHILL_READ)
             return true;
     return false;

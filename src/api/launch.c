@@ -6,9 +6,9 @@
 #include "api/inspect.h"
 #include "base/handle.h"
 #include "plan/staging.h"
-#include "runtime/check.h"
-#include "runtime/launch.h"
-#include "runtime/trace.h"
+#include "runtime/device/checker.h"
+#include "runtime/stream/launch.h"
+#include "runtime/stream/trace.h"
 #include "tensor/descriptors.h"
 #include "tensor/overlap.h"
 

@@ -1,6 +1,6 @@
 /* Not compiled: cmake/headers.cmake preprocesses this into one record per declaration, and writes the
    aclnnop/ headers from them. A record is a header's name, then its text; each @ ends a declaration. */
-#include "ops/rows.h"
+#include "ops/core/rows.h"
 
 // clang-format off
 #define HEADER(header) RECORD header

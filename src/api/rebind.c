@@ -2,7 +2,7 @@
    rebound; the index matters only if phase 1 did not see that descriptor. */
 #include "api/executor.h"
 #include "base/handle.h"
-#include "runtime/check.h"
+#include "runtime/device/checker.h"
 #include "tensor/descriptors.h"
 
 typedef enum direction { INPUTS = 1, OUTPUTS = 2, BOTH = INPUTS | OUTPUTS } direction;

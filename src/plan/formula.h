@@ -1,7 +1,7 @@
 /* The names of the formulas in src/math: FH_FORMULA_x for each FORMULA row. */
 #pragma once
 
-#include "math/rows.h"
+#include "math/core/rows.h"
 
 typedef enum fh_formula {
     FH_NO_FORMULA,

@@ -115,6 +115,12 @@ void fh_plan_bind(fh_plan *plan, int slot, void *data)
 {
     FH_FOR_STEPS (step, plan)
         for (int v = 0; v < step->outputs + step->inputs; v++)
-            if (step->view[v].slot == slot)
+            if (step->view[v].slot == slot && !step->view[v].data)
                 step->view[v].data = data;
+}
+
+void fh_plan_expect_repeats(fh_plan *plan, size_t start, int64_t times)
+{
+    if ((double)times * (double)(plan->size - start) > FH_MAX_PLAN_BYTES && !plan->failed)
+        fh_plan_fail(plan, "the call needs too many steps");
 }

@@ -18,10 +18,17 @@ typedef struct fh_step {
 
 enum { FH_MAX_PLAN_BYTES = 1 << 28 };
 
+/* What differs between back ends in the plans that they take. */
+typedef struct fh_limits {
+    int64_t longest_fft, longest_double_fft;
+    int64_t chunk_elements; /* of the temporaries of one chunk of a composed primitive */
+} fh_limits;
+
 typedef struct fh_plan {
     const char *name;   /* the operator's */
     uint64_t workspace; /* bytes needed at FH_SLOT_WORKSPACE */
     uint64_t staging;   /* bytes that the runtime must bind to FH_SLOT_STAGING for each run */
+    int device;         /* whose stream it was given to */
     char *steps;
     size_t size, capacity;
     bool on_heap; /* whether `steps` is ours to free */
@@ -70,8 +77,12 @@ fh_step *fh_plan_repeat(fh_plan *plan, const fh_step *step);
    together. */
 void fh_plan_side_by_side(fh_plan *plan, size_t start);
 
+/* Says that steps like those appended since plan->size was `start` will follow that many more times. If they
+   would make the plan too large, it fails now, without taking the time and memory to get there. */
+void fh_plan_expect_repeats(fh_plan *plan, size_t start, int64_t times);
+
 /* Reserves a dense, 64-byte aligned temporary in the workspace. */
 fh_view fh_plan_temp(fh_plan *plan, aclDataType dtype, const fh_shape *shape);
 
-/* Sets `data` in every view of that slot. */
+/* Sets `data` in the views of that slot that have none yet. */
 void fh_plan_bind(fh_plan *plan, int slot, void *data);

@@ -1,4 +1,4 @@
-/* Chains the direct casts of src/math/cast.def into a route between any two dtypes. */
+/* Chains the direct casts of src/math/cast/cast.def into a route between any two dtypes. */
 #include "base/macros.h"
 #include "plan/formula.h"
 #include "plan/kernel.h"

@@ -32,6 +32,7 @@ bool fh_plan_clobbers(const fh_plan *plan, const fh_view *input)
 static void move_to_staging(fh_view *view, int64_t shift)
 {
     view->slot = FH_SLOT_STAGING;
+    view->data = NULL;
     view->offset += shift * 8 / fh_dtype_bits(view->dtype);
 }
 

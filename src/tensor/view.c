@@ -257,3 +257,30 @@ void fh_views_as_rows(fh_view *views, int count, int dim)
         views[v].stride[last] = stride[v];
     }
 }
+
+fh_view fh_view_raw(const fh_view *view)
+{
+    static const aclDataType by_size[] = {
+        [1] = ACL_INT8, [2] = ACL_INT16, [4] = ACL_INT32, [8] = ACL_INT64, [16] = ACL_COMPLEX128};
+    fh_view raw = *view;
+    raw.dtype = by_size[fh_dtype_size(view->dtype)];
+    return raw;
+}
+
+fh_view fh_view_split(const fh_view *view, int dim, int64_t parts)
+{
+    fh_view result = fh_view_unsqueeze(view, dim);
+    result.shape.dim[dim] = parts;
+    result.shape.dim[dim + 1] /= parts;
+    result.stride[dim] = result.shape.dim[dim + 1] * view->stride[dim];
+    return result;
+}
+
+fh_view fh_view_windows(const fh_view *view, int dim, int64_t count, int64_t step, int64_t size,
+                        int64_t dilation)
+{
+    fh_view windows = fh_view_slice(view, dim, 0, count, step);
+    windows.shape.dim[windows.shape.rank] = size;
+    windows.stride[windows.shape.rank++] = size > 1 ? view->stride[dim] * dilation : 0;
+    return windows;
+}

@@ -27,6 +27,7 @@ typedef struct fh_view {
     const char *name; /* the parameter that it came from, for messages */
     int slot;
     aclDataType dtype;
+    aclFormat format; /* of the caller's tensor; a derived view only inherits the label */
     int64_t offset;
     fh_shape shape;
     int64_t stride[FH_MAX_RANK];
@@ -107,6 +108,16 @@ fh_view fh_view_transpose(const fh_view *view, int a, int b);
 fh_view fh_view_permute(const fh_view *view, const int *order);  /* dimension d is the old order[d] */
 fh_view fh_view_diagonal(const fh_view *view, int64_t diagonal); /* of the last two dimensions */
 fh_view fh_view_part(const fh_view *view, int part);             /* 0: real, 1: imaginary */
+
+/* Dimension `dim` as two, the first of which has size `parts`. That must divide it. */
+fh_view fh_view_split(const fh_view *view, int dim, int64_t parts);
+
+/* Dimension `dim` as `count` windows, `step` apart, whose `size` elements are a new last dimension. */
+fh_view fh_view_windows(const fh_view *view, int dim, int64_t count, int64_t step, int64_t size,
+                        int64_t dilation);
+
+/* The same bits as one dtype for each size of element, so that moving or selecting them casts nothing. */
+fh_view fh_view_raw(const fh_view *view);
 
 /* Rank 0 as shape [1]; any other view as it is. */
 static inline fh_view fh_view_at_least_1d(const fh_view *view)

@@ -78,8 +78,8 @@ def nvrtc_errors(source, *options):
 
 EVERY_ROW = """
 #include "cuda/kernels/rows.cuh"
-#include "math/cast.h"
-#include "math/reduction.h"
+#include "math/cast/cast.h"
+#include "math/real/reduction.h"
 #include "math/{0}.h"
 #include "math/{0}.def"
 #undef SCALAR

@@ -5,9 +5,9 @@
 #include <cusolverDn.h>
 #include <nvrtc.h>
 
-#include "cuda/driver.h"
-#include "cuda/nvrtc.h"
-#include "cuda/vendor.h"
+#include "cuda/device/driver.h"
+#include "cuda/jit/nvrtc.h"
+#include "cuda/libraries/vendor.h"
 
 /* The headers rename a function to its current version. */
 #define TEXT(x) #x

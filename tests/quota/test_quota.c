@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "cpu/quota.h"
+#include "cpu/device/quota.h"
 
 static int cpus_as_member_of(const char *groups)
 {

@@ -1,7 +1,7 @@
-/* The loops of cpu/distance.h. */
-#include "cpu/distance.h"
+/* The loops of cpu/primitives/distance.h. */
+#include "cpu/primitives/distance.h"
 
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 #include "cpu/kernels/registers.h"
 

@@ -1,7 +1,8 @@
-/* The rules of the folds in cpu/fold.h: how elements become terms, and how terms and totals combine. */
-#include "cpu/isa.h"
+/* The rules of the folds in cpu/primitives/fold.h: how elements become terms, and how terms and totals
+ * combine. */
+#include "cpu/device/isa.h"
 #include "cpu/kernels/fold_loops.h"
-#include "math/reduction.h"
+#include "math/real/reduction.h"
 
 #define LOAD(name, value)               \
     FH_INLINE vbits name(const char *p) \

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/macros.h"
-#include "cpu/fold.h"
 #include "cpu/kernels/bits.h"
-#include "math/polynomial.h"
+#include "cpu/primitives/fold.h"
+#include "math/core/polynomial.h"
 
 /* With a sanitizer's checks all those copies take long to compile, so one copy follows the rules as it runs.
  */

@@ -1,7 +1,7 @@
 /* Turns the rows of one formula group into loops over dense arrays. The build compiles this file once for
    each group and instruction set, naming the group in FH_GROUP_HEADER and FH_GROUP_ROWS. */
 #include "base/macros.h"
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 
 #include FH_GROUP_HEADER

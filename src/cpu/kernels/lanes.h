@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "math/half.h"
+#include "math/simd/half.h"
 
 #define FH_LOAD(type, address)                     \
     ({                                             \

@@ -1,8 +1,8 @@
-/* The loops of cpu/matmul.h. */
-#include "cpu/matmul.h"
+/* The loops of cpu/primitives/matmul.h. */
+#include "cpu/primitives/matmul.h"
 
 #include "base/macros.h"
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 #include "cpu/kernels/registers.h"
 

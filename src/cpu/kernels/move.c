@@ -1,9 +1,10 @@
-/* The loops behind cpu/move.h. Each is written once, and made for every element size by constant propagation.
+/* The loops behind cpu/walk/move.h. Each is written once, and made for every element size by constant
+ * propagation.
  */
-#include "cpu/move.h"
+#include "cpu/walk/move.h"
 
 #include "base/macros.h"
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 
 typedef uint8_t block_row FH_VECTOR(16);

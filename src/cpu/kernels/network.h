@@ -7,7 +7,7 @@
 
 #include "base/macros.h"
 #include "cpu/kernels/bits.h"
-#include "math/polynomial.h"
+#include "math/core/polynomial.h"
 
 /* A block of vectors is held in registers. Wider vectors make longer networks worth their n log^2 n steps. */
 enum { BLOCK_VECTORS = 8, BLOCK_ITEMS = BLOCK_VECTORS * F64_LANES, MOST_NETWORKED = 64 * BLOCK_ITEMS };

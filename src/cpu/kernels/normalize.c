@@ -1,9 +1,9 @@
-/* The loops of cpu/normalize.h. */
-#include "cpu/normalize.h"
+/* The loops of cpu/primitives/normalize.h. */
+#include "cpu/primitives/normalize.h"
 
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
-#include "math/reduction.h"
+#include "math/real/reduction.h"
 
 /* Stores `value`, an expression in x and its position i, for each vector x of each row r. The last vector may
    overlap the one before, so it is computed before anything is overwritten. */

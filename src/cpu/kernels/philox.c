@@ -1,8 +1,8 @@
 /* Fills memory with a part of the row of Philox blocks that plan/primitives/random.h defines. */
-#include "math/philox.h"
+#include "math/random/philox.h"
 
 #include "base/macros.h"
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 
 enum { UNROLL = 3, VECTOR_BYTES = 16 * F64_LANES, GROUP_BYTES = UNROLL * VECTOR_BYTES };

@@ -1,9 +1,9 @@
-/* The loops of cpu/scan.h. The compiler vectorises those across columns. */
-#include "cpu/scan.h"
+/* The loops of cpu/primitives/scan.h. The compiler vectorises those across columns. */
+#include "cpu/primitives/scan.h"
 
-#include "cpu/isa.h"
+#include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
-#include "math/reduction.h"
+#include "math/real/reduction.h"
 
 #ifdef __clang__
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")

@@ -1,6 +1,6 @@
-/* The loops of cpu/ordering.h. The compiler vectorises those that are written on scalars. */
+/* The loops of cpu/primitives/ordering.h. The compiler vectorises those that are written on scalars. */
 #include "cpu/kernels/network.h"
-#include "cpu/ordering.h"
+#include "cpu/primitives/ordering.h"
 
 static fh_survey survey(const uint64_t *numbers, int64_t n)
 {

@@ -2,7 +2,7 @@
    joined as such, and then widened and joined to the total. `none` is the term that changes nothing. */
 #pragma once
 
-#include "math/reduction.h"
+#include "math/real/reduction.h"
 
 #define FOLD_FUNCTION __device__ __forceinline__
 

@@ -1,6 +1,6 @@
 /* histogram, without weights: `count` elements into `length` bins of f64 at `scratch`, which start as zeros.
    Counts are exact, so any order will do. With LOCAL bins a block first counts in shared memory. */
-#include "math/order.h"
+#include "math/real/order.h"
 
 typedef operand0 elements;
 

@@ -1,7 +1,7 @@
 /* Aligned accesses to device memory, and moving values between threads. */
 #pragma once
 
-#include "math/polynomial.h"
+#include "math/core/polynomial.h"
 
 template <class T, int N> struct pack {
     T at[N];

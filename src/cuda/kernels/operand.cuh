@@ -11,7 +11,7 @@
 
 #include "cuda/kernels/arguments.h"
 #include "cuda/kernels/memory.cuh"
-#include "math/philox.h"
+#include "math/random/philox.h"
 
 typedef FH_PASTE(fh_i, INDEX_BITS) Index;
 typedef const fh_cuda_arguments &Arguments;

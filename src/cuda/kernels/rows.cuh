@@ -2,8 +2,8 @@
    kernel_<name>_<dtype>. */
 #pragma once
 
-#include "math/half.h"
-#include "math/rows.h"
+#include "math/core/rows.h"
+#include "math/simd/half.h"
 
 /* From memory to a lane and back, for each lane format. */
 #define LANE_FORMAT(format, loaded, stored)                                                   \

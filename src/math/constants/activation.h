@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/activation.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* 1 / sqrt 2, and the coefficients of 2 sqrt(2 / pi) (x + 0.044715 x^3). */
 #define GELU_SCALE_HI 0x1.6a09e667f3bcdp-1

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/complex.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* sin r = r + r^3 p(r^2) for |r| < 0.786, to a relative 2^-27.9. */
 FH_TABLE double sin_series_c64[] = {-0x1.555545135a198p-3, 0x1.1107333e7c51ap-7, -0x1.994133285851p-13};

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/erf.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* Where the two forms of erf in f32 meet. */
 #define ERF_EDGE 0x1.cp-1f

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/exp_core.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* ln 2 and its inverse. */
 #define EXP_LN2_HI_F32 0x1.62e43p-1f

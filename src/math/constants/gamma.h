@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/gamma.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* The positive zero of digamma, and (ln(2 pi) - 1) / 2. */
 #define DIGAMMA_ROOT 0x1.762d86356be3fp0

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/hyperbolic.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* (cosh r - 1) / r^2 in powers of r^2, for a relative error of 2^-33.2. */
 FH_TABLE float cosh_series_f32[] = {0x1p-1f, 0x1.5554e4p-5f, 0x1.6d5152p-10f};

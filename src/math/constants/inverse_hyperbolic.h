@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/inverse_hyperbolic.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* atanh s = s + s^3 P(s^2) for |s| <= 1/2, to a relative 2^-29.4. */
 FH_TABLE float atanh_series_f32[] = {0x1.55554p-2f,  0x1.99a674p-3f, 0x1.234ddp-3f,

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/inverse_trigonometric.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* The product of these is pi / 4, to 2^-35.0. */
 #define OCTANT_UNIT_F32 0x1.0003fp0f

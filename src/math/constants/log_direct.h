@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/log_direct.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* log(1 + f) = f log e + f^2 P(f) on the reduced range, to a relative 2^-27.5. */
 FH_TABLE float log_direct_f32[] = {-0x1p-1f,        0x1.5555p-2f,    -0x1.000018p-2f,

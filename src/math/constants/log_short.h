@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/log_short.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* 2 atanh(s) / s in powers of s^2, for |s| <= 0.1716, to 2^-37.7. */
 FH_TABLE double log_short_series[] = {0x1.0000000004a38p1, 0x1.555554daaa158p-1, 0x1.999a9ccdbfeb5p-2,

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/logaddexp.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* 1 / k! in three words, for k from 1 to 34. */
 FH_TABLE double inverse_factorials[] = {0x1p0,

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/logarithm.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* log2 e in two words. */
 #define LOG2_SLOPE_HI_F32 0x1.715476p0f

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/power.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* e^r = 1 + r + r^2 P(r) for |r| <= 0.347, to a relative 2^-28.2. */
 FH_TABLE float pow_series_f32[] = {0x1.fffffcp-2f, 0x1.55549p-3f, 0x1.5558a2p-5f, 0x1.123adp-7f,

@@ -1,7 +1,7 @@
 /* Generated from tools/sollya/trigonometric.sollya by tools/sollya/generate. Do not edit. */
 #pragma once
 
-#include "math/simd.h"
+#include "math/simd/simd.h"
 
 /* pi / 2 in three words, and its inverse. */
 #define HALF_PI_HI_F32 0x1.921fb6p0f

@@ -1,5 +1,6 @@
 #include "plan/primitives/find.h"
 
+#include "plan/formula.h"
 #include "plan/primitive.h"
 
 static void add_step(fh_plan *plan, int formula, aclDataType compute, fh_find_params params,
@@ -33,4 +34,11 @@ void fh_fail_if(fh_plan *plan, int formula, aclDataType compute, int count, cons
 {
     fh_view found = fh_plan_temp(plan, ACL_BOOL, &(fh_shape){0});
     add_step(plan, formula, compute, (fh_find_params){.failure = failure}, &found, count, inputs);
+}
+
+void fh_fail_unless_within(fh_plan *plan, const fh_view *values, const fh_view *least, int64_t greatest,
+                           const char *failure)
+{
+    fh_view most = fh_view_integer(greatest);
+    fh_fail_if(plan, FH_FORMULA_is_outside, ACL_INT64, 3, (const fh_view *[]){values, least, &most}, failure);
 }

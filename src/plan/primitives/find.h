@@ -19,3 +19,7 @@ void fh_find(fh_plan *plan, int formula, aclDataType compute, bool invert, const
 /* Plans a check of the data: if the predicate holds anywhere, the plan stops there with an error. */
 void fh_fail_if(fh_plan *plan, int formula, aclDataType compute, int count, const fh_view *const *inputs,
                 const char *failure);
+
+/* The same check, that integers lie from `least` to `greatest`. */
+void fh_fail_unless_within(fh_plan *plan, const fh_view *values, const fh_view *least, int64_t greatest,
+                           const char *failure);

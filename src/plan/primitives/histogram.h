@@ -2,8 +2,8 @@
 
    The step's views are those named by FH_HISTOGRAM_*; those in memory are contiguous. Without a range the
    elements are the bins' numbers, and one that is out of bounds fails the step. With one, histogram_bin of
-   math/order.h places them, after a range of one point has been widened by 1 each way; one that is not finite
-   fails the step. Weights are added in the order of the elements. */
+   math/real/order.h places them, after a range of one point has been widened by 1 each way; one that is not
+   finite fails the step. Weights are added in the order of the elements. */
 #pragma once
 
 #include "plan/kernel.h"

@@ -17,3 +17,12 @@ void fh_index(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_
                               &positions};
     fh_plan_add(plan, FH_PRIMITIVE_index, 1, 2, views, &params, sizeof params);
 }
+
+void fh_index_slices(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_view *indexed, int dim,
+                     const fh_view *index)
+{
+    fh_view aligned = *index;
+    while (aligned.shape.rank < plain->shape.rank - dim)
+        aligned = fh_view_unsqueeze(&aligned, aligned.shape.rank);
+    fh_index(plan, mode, plain, indexed, dim, &aligned);
+}

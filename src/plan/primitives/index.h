@@ -25,3 +25,7 @@ typedef struct fh_index_params {
  */
 void fh_index(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_view *indexed, int dim,
               const fh_view *index);
+
+/* The same for whole slices along `dim`: slice i of `plain` is slice index[i] of `indexed`. */
+void fh_index_slices(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_view *indexed, int dim,
+                     const fh_view *index);

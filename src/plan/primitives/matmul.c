@@ -1,8 +1,8 @@
 #include "plan/primitives/matmul.h"
 
 #include "base/macros.h"
+#include "plan/compose/copy.h"
 #include "plan/primitive.h"
-#include "plan/primitives/map.h"
 
 /* Whether quantised weights lie as the primitive needs them. */
 static bool has_runs(const fh_view *b)
@@ -97,4 +97,17 @@ void fh_matmul_as(fh_plan *plan, const fh_product *product)
 void fh_matmul(fh_plan *plan, const fh_view *out, const fh_view *a, const fh_view *b)
 {
     fh_matmul_as(plan, &(fh_product){out, a, b, .alpha = 1});
+}
+
+void fh_matmul_reshaped(fh_plan *plan, fh_product product, const fh_shape *shape)
+{
+    const fh_view *out = product.out;
+    fh_view matrices;
+    bool direct = fh_view_reshape(out, shape, &matrices);
+    if (!direct)
+        matrices = fh_plan_temp(plan, out->dtype, shape);
+    product.out = &matrices;
+    fh_matmul_as(plan, &product);
+    if (!direct)
+        fh_copy_reshaped(plan, out, &matrices);
 }

@@ -43,3 +43,6 @@ void fh_matmul_as(fh_plan *plan, const fh_product *product);
 
 /* The plain case: out = a @ b. */
 void fh_matmul(fh_plan *plan, const fh_view *out, const fh_view *a, const fh_view *b);
+
+/* Plans the product for an output that has its elements in row-major order under another shape. */
+void fh_matmul_reshaped(fh_plan *plan, fh_product product, const fh_shape *shape);

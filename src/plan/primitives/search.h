@@ -1,4 +1,4 @@
-/* search: where each value belongs in a sorted row, in the order of math/order.h.
+/* search: where each value belongs in a sorted row, in the order of math/real/order.h.
 
    The step's views are those named by FH_SEARCH_*. Rows are their last dimension; the others are alike and
    merged. The values have the dtype of the sorted rows: a float, or a signed integer or u8. An entry of the

@@ -1,5 +1,5 @@
-/* sort: the first k elements of each row, in the order of their keys (math/order.h). Equal keys keep their
-   order, also when descending.
+/* sort: the first k elements of each row, in the order of their keys (math/real/order.h). Equal keys keep
+   their order, also when descending.
 
    The step's views are those named by FH_SORT_*. Rows are the last dimension of all but the scratch space;
    the others are merged. Nothing is empty. */

@@ -16,6 +16,7 @@ typedef struct transform {
     CUstream stream;
     void *work, *in, *out;
     cufftHandle handle;
+    bool inverse;
 } transform;
 
 static transform plans[MOST_PLANS];
@@ -108,7 +109,8 @@ static void run(void *data)
     for (long long r = 0; r < t->rows; r++) {
         transform_row(row, in + r * t->length * size_of(t->from), t->from, size_of(t->from), t->length);
         for (long long k = 0; k < kept; k++)
-            write_number(out + (r * kept + k) * size_of(t->to), t->to, row[k]);
+            write_number(out + (r * kept + k) * size_of(t->to), t->to,
+                         row[t->inverse && k ? t->length - k : k]);
     }
     free(row);
 }
@@ -117,7 +119,9 @@ cufftResult cufftXtExec(cufftHandle plan, void *input, void *output, int directi
 {
     ENTER();
     transform t = *live(plan);
-    REQUIRE(direction == CUFFT_FORWARD && ((uintptr_t)input | (uintptr_t)output) % size_of(t.to) == 0);
+    t.inverse = direction == CUFFT_INVERSE;
+    REQUIRE(direction == CUFFT_FORWARD || (t.inverse && t.from == t.to));
+    REQUIRE(((uintptr_t)input | (uintptr_t)output) % size_of(t.to) == 0);
     t.in = input;
     t.out = output;
     ENQUEUE(t.stream, run, t);

@@ -6,7 +6,7 @@
 
 #include <library_types.h>
 
-#include "math/half.h"
+#include "math/simd/half.h"
 
 static inline size_t size_of(cudaDataType type)
 {

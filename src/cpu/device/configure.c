@@ -1,0 +1,106 @@
+/* Chooses the instruction set and the thread count, once. */
+#include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "cpu/device/isa.h"
+#include "cpu/device/quota.h"
+#include "cpu/device/run.h"
+#include "foothill.h"
+
+enum { MAX_THREADS = 1024 };
+
+#define CAN_RUN_portable true
+#define CAN_RUN_neon true
+#define CAN_RUN_avx2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define CAN_RUN_lanes16 CAN_RUN_avx2
+#define CAN_RUN_avx512                                                          \
+    (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && \
+     __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+
+#define NAME(isa, unused) #isa,
+#define CAN_RUN(isa, unused) CAN_RUN_##isa,
+static const char *const isa_names[] = {FH_EACH_ISA(NAME, )};
+
+int fh_cpu_isa;
+static int threads;
+static char runnable[64];
+static enum { UNREAD, GOOD, BAD_ISA, BAD_THREADS } _Atomic state;
+
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+static bool choose_isa(void)
+{
+    const bool can_run[] = {FH_EACH_ISA(CAN_RUN, )};
+    const char *wanted = setting("FOOTHILL_ISA");
+    bool found = false;
+    char *end = runnable;
+    for (int i = 0; i < FH_COUNT(isa_names); i++) {
+        if (!can_run[i])
+            continue;
+        end = stpcpy(stpcpy(end, end == runnable ? "" : ", "), isa_names[i]);
+        if (!*wanted || strcmp(wanted, isa_names[i]) == 0) {
+            fh_cpu_isa = i;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static bool choose_threads(void)
+{
+    const char *wanted = setting("FOOTHILL_THREADS");
+    if (!*wanted) {
+        int quota = fh_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"), allowed = omp_get_num_procs();
+        threads = FH_MIN(FH_MIN(quota, allowed), MAX_THREADS);
+        return true;
+    }
+    char *end;
+    long count = strtol(wanted, &end, 10);
+    threads = (int)count;
+    return !*end && count >= 1 && count <= MAX_THREADS;
+}
+
+static void read_settings(void)
+{
+    state = !choose_isa() ? BAD_ISA : !choose_threads() ? BAD_THREADS : GOOD;
+}
+
+aclError fh_cpu_configure(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (state == GOOD)
+        return ACL_SUCCESS;
+    pthread_once(&once, read_settings);
+    if (state == BAD_ISA)
+        return fh_fail(ACL_ERROR_INVALID_PARAM, "FOOTHILL_ISA is \"%s\"; this machine can run: %s",
+                       setting("FOOTHILL_ISA"), runnable);
+    if (state == BAD_THREADS)
+        return fh_fail(ACL_ERROR_INVALID_PARAM,
+                       "FOOTHILL_THREADS is \"%s\"; it must be a whole number from 1 to %d",
+                       setting("FOOTHILL_THREADS"), MAX_THREADS);
+    return ACL_SUCCESS;
+}
+
+const char *foothillGetInstructionSet(void)
+{
+    return fh_cpu_configure() == ACL_SUCCESS ? isa_names[fh_cpu_isa] : NULL;
+}
+
+int fh_cpu_threads(void)
+{
+    return fh_cpu_configure() == ACL_SUCCESS ? threads : 0;
+}
+
+int foothillGetThreadCount(void)
+{
+    return fh_cpu_threads();
+}

@@ -1,0 +1,38 @@
+#include "cpu/device/run.h"
+
+#include "base/error.h"
+#include "base/float_mode.h"
+#include "cpu/primitives/compose.h"
+#include "cpu/primitives/map.h"
+
+enum { MOST_SIDE_BY_SIDE = 64 };
+
+/* Primitive x is run by fh_cpu_x, or by its composition if there is no such function. */
+#define PRIMITIVE(name) \
+    __attribute__((weak)) aclError fh_cpu_##name(const fh_plan *plan, const fh_step *step);
+#include "generated/primitives.inc"
+#undef PRIMITIVE
+
+static aclError (*const primitives[])(const fh_plan *, const fh_step *) = {
+#define PRIMITIVE(name) fh_cpu_##name,
+#include "generated/primitives.inc"
+};
+
+aclError fh_cpu_run(const fh_plan *plan)
+{
+    FH_TRY(fh_cpu_configure());
+    aclError status = ACL_SUCCESS;
+    fh_float_mode saved = fh_float_mode_enter();
+    for (const fh_step *step = (fh_step *)plan->steps; status == ACL_SUCCESS && fh_plan_has(plan, step);) {
+        const fh_step *first = step;
+        int count = 1;
+        for (step = fh_step_next(step);
+             fh_plan_has(plan, step) && step->beside_previous && count < MOST_SIDE_BY_SIDE; count++)
+            step = fh_step_next(step);
+        status = count > 1                      ? fh_cpu_maps_side_by_side(plan, first, count)
+                 : primitives[first->primitive] ? primitives[first->primitive](plan, first)
+                                                : fh_cpu_compose(plan, first);
+    }
+    fh_float_mode_leave(saved);
+    return status;
+}

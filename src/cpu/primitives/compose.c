@@ -1,0 +1,44 @@
+#include "cpu/primitives/compose.h"
+
+#include "base/error.h"
+#include "cpu/device/run.h"
+#include "plan/compose/composer.h"
+#include "runtime/device/backend.h"
+
+/* Each temporary follows a header, which links it to the one before. */
+enum { HEADER = 64 };
+
+typedef struct cpu_composer {
+    fh_composer base;
+    int device;
+    void *newest;
+} cpu_composer;
+
+static aclError allocate(fh_composer *base, size_t size, char **address)
+{
+    cpu_composer *composer = (cpu_composer *)base;
+    void *block = NULL;
+    FH_TRY(fh_staging_acquire(base->plan.name, composer->device, HEADER + size, &block));
+    *(void **)block = composer->newest;
+    composer->newest = block;
+    *address = (char *)block + HEADER;
+    return ACL_SUCCESS;
+}
+
+static aclError run(fh_composer *base, const fh_plan *plan)
+{
+    (void)base;
+    return fh_cpu_run(plan);
+}
+
+aclError fh_cpu_compose(const fh_plan *plan, const fh_step *step)
+{
+    cpu_composer composer = {{&fh_cpu_backend.limits, allocate, .run = run}, plan->device, NULL};
+    aclError status = fh_compose(&composer.base, plan->name, step);
+    while (composer.newest) {
+        void *block = composer.newest;
+        composer.newest = *(void **)block;
+        fh_staging_release(block);
+    }
+    return status;
+}

@@ -1,0 +1,6 @@
+/* Running a primitive as the composition of plan/compose/composer.h. */
+#pragma once
+
+#include "plan/plan.h"
+
+aclError fh_cpu_compose(const fh_plan *plan, const fh_step *step);

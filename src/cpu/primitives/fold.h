@@ -1,0 +1,68 @@
+/* The vector loops of the reduce primitive. Their order of arithmetic is the same on every instruction set.
+ */
+#pragma once
+
+#include "cpu/walk/slab.h"
+#include "plan/primitives/reduce.h"
+
+enum {
+    FH_FOLD_BYTES = 64, /* of the lanes that work side by side: the widest vector */
+    FH_FOLD_GROUP = 8,  /* terms that are combined in a tree before they join a total */
+};
+
+/* The running totals of neighbouring results. Each array has room for whole vectors. */
+typedef struct fh_totals {
+    char *first;
+    char *second;          /* FH_DEVIATIONS: the sum of squares. FH_ARGMAX: the position */
+    const char *constants; /* one lane for each result: its centre, or the bits to flip or test */
+} fh_totals;
+
+/* Adds a block to the totals; `position` is that of the first element of each result. */
+typedef void fh_fold_loop(const fh_totals *totals, const fh_sheet *block, int64_t position);
+
+typedef struct fh_fold {
+    /* Each row is one result's, and at least FH_FOLD_BYTES / lane long. */
+    fh_fold_loop *rows;
+    /* Each column is one result's. Shorter rows than that are read past their end. */
+    fh_fold_loop *columns;
+    /* Adds n totals to those of earlier elements. */
+    void (*merge)(const fh_totals *totals, const fh_totals *later, int64_t n);
+    int lane, total;      /* bytes per element while it is worked on, and per total */
+    bool paired;          /* whether there are second totals */
+    uint64_t identity[2]; /* 16 bytes of first totals before any element; second totals start at 0 */
+} fh_fold;
+
+/* Minima are maxima with bits flipped, and unsigned integers are signed ones likewise. */
+typedef enum fh_fold_name {
+    FH_FOLD_SUM,
+    FH_FOLD_NUMBERS, /* the sum of what is not NaN */
+    FH_FOLD_PRODUCT,
+    FH_FOLD_MAXIMUM,
+    FH_FOLD_ANY_SET,
+    FH_FOLD_ANY_CLEAR,
+    FH_FOLD_ARGMAX,
+    FH_FOLD_SQUARES,
+    FH_FOLD_DISTANCES, /* the sum of (x - centre)^2, in lanes of f32 unless x is f64 */
+    FH_FOLD_DEVIATIONS,
+    FH_FOLD_EXPONENTIALS,
+    FH_FOLD_NAMES,
+} fh_fold_name;
+
+typedef struct fh_folds {
+    const fh_fold *fold[FH_FOLD_NAMES][FH_DTYPE_LIMIT];
+    /* Turns n totals in f64 into results, in place. The centres are in f64 too. */
+    void (*finish)(const fh_reduce_params *params, double *first, double *second, const double *centres,
+                   int64_t n, double length);
+} fh_folds;
+
+/* The fold that computes a reducer, and how its elements and totals are dressed for it. */
+typedef struct fh_fold_choice {
+    const fh_fold *fold;
+    uint64_t constant; /* eight bytes of every result's constant, unless that is its centre */
+    uint64_t flip;     /* eight bytes that turn the first totals back when xored in */
+} fh_fold_choice;
+
+const fh_folds *fh_cpu_folds(void);
+
+/* FH_EXTREMES is FH_MINIMUM here. */
+fh_fold_choice fh_cpu_choose_fold(fh_reducer reducer, aclDataType element);

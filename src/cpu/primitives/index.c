@@ -1,0 +1,163 @@
+/* The index primitive. It walks the tiles of a map; where one index serves a whole dense row, rows move
+ * whole. */
+#include "plan/primitives/index.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "aclnn/opdev/op_errno.h"
+#include "base/error.h"
+#include "base/macros.h"
+#include "cpu/device/parallel.h"
+#include "cpu/walk/kernel.h"
+#include "cpu/walk/transfer.h"
+
+enum { PLAIN, INDEXED, INDEX, OPERANDS, TILE = 512 };
+
+typedef struct job {
+    const fh_index_params *params;
+    fh_view view[OPERANDS]; /* INDEXED has stride 0 along the indexed dimension */
+    int64_t stride;         /* of the indexed dimension */
+    int size;
+    bool whole_rows, in_rows;
+    fh_tiling tiling;
+} job;
+
+/* Moves n neighbouring elements, in the mode's direction. */
+static void move_run(const job *j, char *plain, char *indexed, int64_t n)
+{
+    if (j->params->mode == FH_GATHER)
+        memcpy(plain, indexed, n * j->size);
+    else if (j->params->mode == FH_SCATTER)
+        memcpy(indexed, plain, n * j->size);
+    else
+        fh_cpu_loop(j->params->add)(n, indexed, (const void *[]){indexed, plain});
+}
+
+static char *row_of(const job *j, const fh_tile *tile, int64_t r, int operand)
+{
+    int64_t at = tile->offset[operand] + r * j->tiling.layout[operand].stride[1];
+    return j->view[operand].data + at * fh_dtype_size(j->view[operand].dtype);
+}
+
+/* Moves the rows whose index is in [low, high). */
+static void move_rows(const job *j, const fh_tile *tile, int64_t low, int64_t high)
+{
+    for (int64_t r = 0; r < tile->rows; r++) {
+        int64_t index = *(const int64_t *)row_of(j, tile, r, INDEX);
+        if (index >= low && index < high)
+            move_run(j, row_of(j, tile, r, PLAIN), row_of(j, tile, r, INDEXED) + index * j->stride * j->size,
+                     tile->columns);
+    }
+}
+
+/* Gathers along the last dimension of dense operands, where the indices are the offsets. */
+static void gather_in_rows(const job *j, const fh_tile *tile)
+{
+    for (int64_t r = 0; r < tile->rows; r++)
+        fh_cpu_moves(j->size)->gather_at(row_of(j, tile, r, PLAIN), row_of(j, tile, r, INDEXED),
+                                         (const int64_t *)row_of(j, tile, r, INDEX), tile->columns);
+}
+
+static void move_elements(const job *j, const fh_tile *tile)
+{
+    _Alignas(64) int64_t index[TILE], offsets[TILE];
+    _Alignas(64) char values[TILE * sizeof(fh_value)];
+    int64_t count = tile->rows * tile->columns;
+    const fh_view positions = {.slot = FH_SLOT_INDEX, .dtype = ACL_INT64};
+    fh_tile_load(index, &j->view[INDEX], &j->tiling, tile, INDEX);
+    fh_tile_load(offsets, &positions, &j->tiling, tile, INDEXED);
+    for (int64_t i = 0; i < count; i++)
+        offsets[i] += index[i] * j->stride;
+
+    char *indexed = j->view[INDEXED].data;
+    if (j->params->mode == FH_GATHER) {
+        fh_cpu_moves(j->size)->gather_at(values, indexed, offsets, count);
+        fh_tile_store(values, &j->view[PLAIN], &j->tiling, tile, PLAIN);
+        return;
+    }
+    fh_tile_load(values, &j->view[PLAIN], &j->tiling, tile, PLAIN);
+    if (j->params->mode == FH_SCATTER) {
+        fh_cpu_moves(j->size)->scatter_at(indexed, values, offsets, count);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        move_run(j, values + i * j->size, indexed + offsets[i] * j->size, 1);
+}
+
+static void move_tiles(const job *j, int64_t begin, int64_t end, int64_t low, int64_t high)
+{
+    fh_tile tile;
+    fh_tile_seek(&j->tiling, &tile, begin);
+    for (int64_t number = begin; number < end; number++) {
+        if (j->whole_rows)
+            move_rows(j, &tile, low, high);
+        else if (j->in_rows)
+            gather_in_rows(j, &tile);
+        else
+            move_elements(j, &tile);
+        fh_tile_next(&j->tiling, &tile);
+    }
+}
+
+static void gather_tiles(void *shared, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    move_tiles(shared, begin, end, 0, INT64_MAX);
+}
+
+/* Threads share out the destinations, not the tiles, so that repeated indices neither race nor change order.
+ */
+static void scatter_to(void *shared, int64_t low, int64_t high, int thread)
+{
+    (void)thread;
+    const job *j = shared;
+    move_tiles(j, 0, j->tiling.count, low, high);
+}
+
+static aclError check_indices(const fh_plan *plan, const fh_view *index, int64_t size)
+{
+    fh_span span = fh_view_span(index);
+    for (const int64_t *i = (const int64_t *)(index->data + span.low);
+         i < (const int64_t *)(index->data + span.high); i++)
+        if ((uint64_t)*i >= (uint64_t)size)
+            return fh_fail(ACLNN_ERR_PARAM_INVALID,
+                           "%s: %s holds %" PRId64 "; it must be at least 0 and below %" PRId64, plan->name,
+                           index->name, *i, size);
+    return ACL_SUCCESS;
+}
+
+aclError fh_cpu_index(const fh_plan *plan, const fh_step *step)
+{
+    job j;
+    j.params = fh_step_params(step);
+    bool gathers = j.params->mode == FH_GATHER;
+    fh_view *indexed = &j.view[INDEXED];
+    j.view[PLAIN] = step->view[!gathers];
+    j.view[INDEXED] = step->view[gathers];
+    j.view[INDEX] = step->view[2];
+    int64_t extent = indexed->shape.dim[j.params->dim];
+    FH_TRY(check_indices(plan, &j.view[INDEX], extent));
+
+    j.size = fh_dtype_size(indexed->dtype);
+    j.stride = indexed->stride[j.params->dim];
+    indexed->stride[j.params->dim] = 0;
+    indexed->shape = j.view[PLAIN].shape;
+    fh_views_sort(j.view, OPERANDS);
+    fh_views_merge(j.view, OPERANDS);
+    int last = indexed->shape.rank - 1;
+    j.whole_rows = last >= 0 && indexed->shape.dim[last] >= 8 && j.view[INDEX].stride[last] == 0 &&
+                   indexed->stride[last] == 1 && j.view[PLAIN].stride[last] == 1;
+    fh_tiling_init(&j.tiling, j.view, OPERANDS, TILE, j.whole_rows ? 1 << 16 : TILE);
+    if (j.whole_rows && j.tiling.listed)
+        j.whole_rows = false;
+    j.in_rows = gathers && last >= 0 && !j.tiling.listed && j.stride == 1 && indexed->stride[last] == 0 &&
+                j.view[INDEX].stride[last] == 1 && j.view[PLAIN].stride[last] == 1;
+
+    int threads = fh_threads_for((double)fh_view_count(indexed) * (j.whole_rows ? 0.04 * j.size : 1));
+    if (gathers)
+        fh_parallel(threads, j.tiling.count, gather_tiles, &j);
+    else
+        fh_parallel(j.whole_rows ? threads : 1, extent, scatter_to, &j);
+    return ACL_SUCCESS;
+}

@@ -1,0 +1,351 @@
+/* The matmul primitive. Each thread takes tiles of the output, and adds to them one block of k at a time.
+   Operands that BLAS can use as they lie make a single tile; the others are widened block by block. */
+#include "cpu/primitives/matmul.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "cpu/device/isa.h"
+#include "cpu/device/parallel.h"
+#include "cpu/libraries/gemm.h"
+#include "cpu/libraries/library.h"
+#include "plan/primitives/matmul.h"
+
+FH_DECLARE_FOR_ISAS(fh_weight_table, fh_weights)
+
+enum {
+    OUT = FH_MATMUL_OUT,
+    A = FH_MATMUL_A,
+    B = FH_MATMUL_B,
+    ADDEND = FH_MATMUL_ADDEND,
+    SCALE = FH_MATMUL_SCALE,
+    OFFSET = FH_MATMUL_OFFSET,
+    SPARE = FH_MATMUL_VIEWS,
+};
+enum { M, N, K, GROUPS };
+static const int row_axis[] = {M, M, K, M, GROUPS, GROUPS}, column_axis[] = {N, K, N, N, N, N};
+
+enum { ADDEND_PIECE = 1024, LEAST_TILE = 32, WHOLE = 1 << 30 /* as much as BLAS takes */ };
+
+typedef struct operand {
+    const fh_view *view;
+    int row, column; /* its dimensions; all are exchanged if the job is out^T = b^T a^T */
+    bool turned;     /* whether its blocks hold its transpose */
+    bool as_it_lies;
+    fh_route route;
+} operand;
+
+typedef struct job {
+    const fh_matmul_params *params;
+    operand operand[FH_MATMUL_VIEWS];
+    const fh_weight_loops *loops;
+    fh_thin_loop *thin; /* NULL: BLAS */
+    bool quantized;
+    fh_shape sizes; /* m, n, k */
+    fh_axis batch, axis[3];
+    char *buffers;
+    size_t buffer_at[SPARE + 2]; /* for each view, then the spare one, then the next thread's */
+} job;
+
+typedef struct worker {
+    const job *job;
+    char *buffers;
+    fh_piece batch, piece[GROUPS + 1];
+} worker;
+
+static void *buffer_of(const worker *w, int which)
+{
+    return w->buffers + w->job->buffer_at[which];
+}
+
+static fh_slab_place place_of(const worker *w, int which)
+{
+    const operand *o = &w->job->operand[which];
+    const fh_piece *rows = &w->piece[row_axis[which]], *columns = &w->piece[column_axis[which]];
+    int64_t down = o->view->stride[o->row], across = o->view->stride[o->column];
+    int64_t offset = o->view->offset + fh_piece_offset(&w->job->batch, &w->batch, o->view) +
+                     rows->start * down + columns->start * across;
+    return (fh_slab_place){o->view->data + offset * fh_dtype_bits(o->view->dtype) / 8, o->view->dtype,
+                           o->turned ? (fh_grid){columns->length, rows->length, across, down}
+                                     : (fh_grid){rows->length, columns->length, down, across}};
+}
+
+static fh_sheet block_at(const fh_slab_place *place)
+{
+    const fh_grid *grid = &place->grid;
+    return (fh_sheet){place->start, grid->rows, grid->columns, grid->pitch * fh_dtype_bits(place->dtype) / 8};
+}
+
+static fh_matrix load(const worker *w, int which)
+{
+    const operand *o = &w->job->operand[which];
+    fh_slab_place place = place_of(w, which);
+    return (fh_matrix){o->as_it_lies
+                           ? block_at(&place)
+                           : fh_slab_load(&place, &o->route, false, buffer_of(w, which), buffer_of(w, SPARE)),
+                       o->turned};
+}
+
+static fh_weights load_weights(worker *w)
+{
+    const job *j = w->job;
+    fh_slab_place place = place_of(w, B);
+    fh_weights b = {block_at(&place), j->operand[B].turned, .group = j->params->group};
+    if (!j->quantized)
+        return b;
+    b.skipped = w->piece[K].start % b.group;
+    b.groups = w->piece[GROUPS].length = FH_CEIL_DIV(b.skipped + w->piece[K].length, b.group);
+    w->piece[GROUPS].start = w->piece[K].start / b.group;
+    b.scales = (const void *)load(w, SCALE).block.start;
+    b.offsets = buffer_of(w, OFFSET);
+    if (fh_view_in_memory(j->operand[OFFSET].view)) {
+        float *offsets = (void *)load(w, OFFSET).block.start;
+        for (int64_t i = 0; i < b.groups * w->piece[N].length; i++)
+            offsets[i] *= b.scales[i];
+    }
+    return b;
+}
+
+static fh_matrix dequantize(worker *w)
+{
+    fh_weights b = load_weights(w);
+    w->job->loops->dequantize(buffer_of(w, B), &b);
+    return (fh_matrix){{buffer_of(w, B), b.block.rows, b.block.columns, b.block.columns * 4}, b.turned};
+}
+
+/* Sets the sums to the addend, or to 0. */
+static void start_sums(const worker *w, const fh_sheet *sums)
+{
+    const operand *addend = &w->job->operand[ADDEND];
+    int64_t size = fh_dtype_size(w->job->params->compute);
+    if (!fh_view_in_memory(addend->view)) {
+        for (int64_t r = 0; r < sums->rows; r++)
+            memset(sums->start + r * sums->pitch, 0, sums->columns * size);
+        return;
+    }
+    const fh_slab_place all = place_of(w, ADDEND);
+    if (all.start == sums->start) /* the addend is the output */
+        return;
+    for (int64_t r = 0; r < sums->rows; r++)
+        for (int64_t c = 0; c < sums->columns; c += ADDEND_PIECE) {
+            fh_slab_place piece = {all.start +
+                                       (r * all.grid.pitch + c * all.grid.stride) * fh_dtype_size(all.dtype),
+                                   all.dtype,
+                                   {1, FH_MIN(ADDEND_PIECE, sums->columns - c), 0, all.grid.stride}};
+            fh_slab_load(&piece, &addend->route, false, sums->start + r * sums->pitch + c * size,
+                         buffer_of(w, SPARE));
+        }
+}
+
+static void multiply_tile(worker *w)
+{
+    const job *j = w->job;
+    const operand *out = &j->operand[OUT];
+    fh_slab_place place = place_of(w, OUT);
+    fh_matrix sums = {block_at(&place), out->turned};
+    if (!out->as_it_lies) {
+        sums.block.start = buffer_of(w, OUT);
+        sums.block.pitch = sums.block.columns * fh_dtype_size(j->params->compute);
+    }
+    bool started = j->thin || j->sizes.dim[M] == 1 || fh_view_in_memory(j->operand[ADDEND].view);
+    if (started)
+        start_sums(w, &sums.block);
+    for (int64_t p = 0; p < j->axis[K].count; p++, fh_piece_next(&j->axis[K], &w->piece[K])) {
+        fh_matrix a = load(w, A);
+        if (j->thin) {
+            fh_weights b = load_weights(w);
+            j->thin((float *)sums.block.start, (float)j->params->alpha, &a.block, &b);
+        } else {
+            fh_matrix b = j->quantized ? dequantize(w) : load(w, B);
+            fh_gemm(j->params->compute, &sums, j->params->alpha, &a, &b, started || p > 0);
+        }
+    }
+    if (!out->as_it_lies)
+        fh_slab_store(&place, &out->route, sums.block.start, buffer_of(w, SPARE));
+}
+
+/* Moves to the next piece; true if that is the first again. */
+static bool wraps(const fh_axis *axis, fh_piece *piece)
+{
+    fh_piece_next(axis, piece);
+    return piece->start == 0;
+}
+
+static void multiply_tiles(void *shared, int64_t begin, int64_t end, int thread)
+{
+    const job *j = shared;
+    worker w = {j, .buffers = j->buffers + thread * j->buffer_at[SPARE + 1]};
+    memset(buffer_of(&w, OFFSET), 0, j->buffer_at[OFFSET + 1] - j->buffer_at[OFFSET]);
+    fh_piece_seek(&j->axis[K], &w.piece[K], 0);
+    fh_piece_seek(&j->axis[N], &w.piece[N], begin);
+    fh_piece_seek(&j->axis[M], &w.piece[M], begin / j->axis[N].count);
+    fh_piece_seek(&j->batch, &w.batch, begin / j->axis[N].count / j->axis[M].count);
+    for (int64_t tile = begin; tile < end; tile++) {
+        multiply_tile(&w);
+        if (wraps(&j->axis[N], &w.piece[N]) && wraps(&j->axis[M], &w.piece[M]))
+            fh_piece_next(&j->batch, &w.batch);
+    }
+}
+
+/* Whether the operand is nearer to being dense along its columns than along its rows. */
+static bool lies_turned(const operand *o)
+{
+    const fh_view *view = o->view;
+    int64_t down = view->stride[o->row], across = view->stride[o->column];
+    return view->shape.dim[o->column] == 1 || (across != 1 && (down == 1 || llabs(down) < llabs(across)));
+}
+
+static bool has_dense_rows(const operand *o)
+{
+    int along = o->turned ? o->row : o->column;
+    return o->view->stride[along] == 1 || o->view->shape.dim[along] == 1;
+}
+
+static bool suits_blas(const operand *o)
+{
+    int along = o->turned ? o->row : o->column, other = o->turned ? o->column : o->row;
+    const int64_t *size = o->view->shape.dim, pitch = o->view->stride[other];
+    return has_dense_rows(o) && (size[other] == 1 || (pitch >= size[along] && pitch <= INT_MAX));
+}
+
+static fh_thin_loop *choose_thin_loop(const job *j)
+{
+    const operand *b = &j->operand[B];
+    int64_t length = j->sizes.dim[b->turned ? K : N];
+    bool widens = j->quantized ? length % (b->turned ? FH_QUANTIZED_GROUP : 2) == 0 : !j->loops->dequantize;
+    if (j->params->compute != ACL_FLOAT || j->sizes.dim[M] > FH_THIN_ROWS || length < FH_QUANTIZED_GROUP ||
+        !widens || !has_dense_rows(b))
+        return NULL;
+    return b->turned ? j->loops->dots : j->loops->axpys;
+}
+
+/* Makes `a` the thinner factor, and settles how each operand reaches the arithmetic. */
+static void arrange(job *j, const fh_view *views)
+{
+    int last = views->shape.rank - 1;
+    const int64_t *dim = views->shape.dim;
+    bool exchanged = !j->quantized && dim[last] < dim[last - 1] && dim[last] <= FH_THIN_ROWS;
+    int row = last - !exchanged, column = last - exchanged;
+    for (int v = 0; v < FH_MATMUL_VIEWS; v++) {
+        operand *o = &j->operand[v];
+        *o = (operand){&views[exchanged && (v == A || v == B) ? A + B - v : v], .row = row, .column = column};
+        o->turned = lies_turned(o);
+    }
+    j->sizes = (fh_shape){3, {dim[row], dim[column], j->operand[A].view->shape.dim[column]}};
+    j->loops = &(*FH_CHOOSE_ISA(fh_weight_table, fh_weights))[j->operand[B].view->dtype];
+    j->thin = choose_thin_loop(j);
+    if (j->thin || dim[row] == 1)
+        j->operand[OUT].turned = j->operand[A].turned = false;
+    j->operand[ADDEND].turned = j->operand[OUT].turned;
+    j->operand[SCALE].turned = j->operand[OFFSET].turned = j->operand[B].turned;
+
+    aclDataType compute = j->params->compute;
+    for (int v = 0; v < FH_MATMUL_VIEWS; v++) {
+        operand *o = &j->operand[v];
+        aclDataType dtype = o->view->dtype;
+        if (fh_view_in_memory(o->view))
+            fh_route_extend(&o->route, v == OUT ? compute : dtype, v == OUT ? dtype : compute);
+        o->as_it_lies = v <= B && dtype == compute && suits_blas(o);
+    }
+    if (j->thin) {
+        j->operand[OUT].as_it_lies = false;
+        j->operand[B].as_it_lies = true;
+    }
+}
+
+/* The sizes of blocks along m, n and k. */
+static fh_shape block_sizes(const job *j)
+{
+    const int64_t *size = j->sizes.dim;
+    if (j->thin && j->operand[B].turned)
+        return (fh_shape){3, {FH_THIN_ROWS, size[K] > 256 ? 64 : 512, size[M] > 4 ? 1024 : 4096}};
+    if (j->thin)
+        return (fh_shape){3, {FH_THIN_ROWS, size[M] > 4 ? 512 : 2048, 256}};
+    if (j->operand[OUT].as_it_lies && j->operand[A].as_it_lies && j->operand[B].as_it_lies)
+        return (fh_shape){3, {WHOLE, WHOLE, WHOLE}};
+    /* With few rows, each widened weight is used only briefly, and had better stay in the second cache. */
+    return size[M] > 128 ? (fh_shape){3, {1024, 1024, 320}} : (fh_shape){3, {128, 256, 320}};
+}
+
+static int64_t count_tiles(const job *j)
+{
+    return j->batch.count * j->axis[M].count * j->axis[N].count;
+}
+
+/* Cuts an axis into about that many even pieces. */
+static void cut(job *j, int a, int64_t pieces)
+{
+    bool is_run = j->thin && a == (j->operand[B].turned ? K : N);
+    fh_axis_cut(&j->axis[a], FH_ROUND_UP(FH_CEIL_DIV(j->sizes.dim[a], pieces), LEAST_TILE), 1);
+    if (is_run) /* its last piece must not be shorter than a vector */
+        fh_axis_cut(&j->axis[a], FH_MAX(j->axis[a].extent, 2 * FH_QUANTIZED_GROUP), FH_QUANTIZED_GROUP);
+}
+
+static bool shares_evenly(int64_t tiles, int threads)
+{
+    return tiles % threads == 0 || tiles >= 8 * (int64_t)threads;
+}
+
+/* Returns whether the tiles are to be done one after another, each by the threads of BLAS. */
+static bool cut_tiles(job *j, int threads)
+{
+    fh_shape block = block_sizes(j);
+    int64_t pieces[3];
+    for (int a = M; a <= K; a++) {
+        fh_axis_init(&j->axis[a], &j->sizes, a, a + 1, a);
+        cut(j, a, pieces[a] = FH_CEIL_DIV(j->sizes.dim[a], block.dim[a]));
+    }
+    if (block.dim[M] == WHOLE && !fh_view_in_memory(j->operand[ADDEND].view))
+        return !shares_evenly(count_tiles(j), threads);
+    while (!shares_evenly(count_tiles(j), threads)) {
+        int a = j->axis[M].extent > j->axis[N].extent ? M : N;
+        if (j->axis[a].extent <= 2 * LEAST_TILE)
+            break;
+        cut(j, a, ++pieces[a]);
+    }
+    return false;
+}
+
+static void lay_out_buffers(job *j)
+{
+    int64_t extent[] = {j->axis[M].extent, j->axis[N].extent, j->axis[K].extent, 0};
+    extent[GROUPS] = j->quantized ? extent[K] / j->params->group + 2 : 0;
+    int64_t spare = ADDEND_PIECE * sizeof(fh_value);
+    for (int v = 0; v < FH_MATMUL_VIEWS; v++) {
+        const operand *o = &j->operand[v];
+        int64_t count = o->as_it_lies || v == ADDEND ? 0 : extent[row_axis[v]] * extent[column_axis[v]];
+        j->buffer_at[v + 1] = j->buffer_at[v] + FH_ROUND_UP(count * fh_dtype_size(j->params->compute), 64);
+        spare = FH_MAX(spare, count * fh_route_width(&o->route, o->view->dtype));
+    }
+    j->buffer_at[SPARE + 1] = j->buffer_at[SPARE] + FH_ROUND_UP(spare, 64);
+}
+
+aclError fh_cpu_matmul(const fh_plan *plan, const fh_step *step)
+{
+    job j = {fh_step_params(step), .quantized = fh_view_in_memory(&step->view[SCALE])};
+    arrange(&j, step->view);
+    if (!j.thin)
+        FH_TRY(fh_blas_load());
+    int batch_rank = step->view->shape.rank - 2;
+    fh_axis_init(&j.batch, &step->view->shape, 0, batch_rank, batch_rank - 1);
+    fh_axis_cut(&j.batch, 1, 1);
+    const int64_t *size = j.sizes.dim;
+    double each = 50 + (double)size[N] * (double)size[K] * (0.05 + 0.02 * (double)size[M]);
+    int threads = FH_MIN(fh_threads_for(each * (double)j.batch.count), FH_BLAS_MOST_CALLERS);
+    bool one_by_one = cut_tiles(&j, threads);
+    threads = one_by_one ? 1 : (int)FH_MIN(threads, count_tiles(&j));
+
+    lay_out_buffers(&j);
+    char *memory = malloc(threads * j.buffer_at[SPARE + 1] + 63);
+    if (!memory)
+        return fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
+    j.buffers = memory + -(uintptr_t)memory % 64;
+    fh_blas_outside outside = fh_blas_enter(one_by_one);
+    fh_parallel(threads, count_tiles(&j), multiply_tiles, &j);
+    fh_blas_leave(outside);
+    free(memory);
+    return ACL_SUCCESS;
+}

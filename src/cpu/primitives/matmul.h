@@ -1,0 +1,31 @@
+/* The loops of the matmul primitive that BLAS has no equal of. They widen weights in registers. */
+#pragma once
+
+#include "cpu/walk/slab.h"
+
+/* A product with at most this many rows is thin: its time goes on reading the weights. */
+enum { FH_THIN_ROWS = 16 };
+
+/* A block of b, or of its transpose if `turned`. Quantised weights have a packed block of scales and one of
+   offsets times scales, which are turned likewise. */
+typedef struct fh_weights {
+    fh_sheet block;
+    bool turned;
+    const float *scales, *offsets;
+    int64_t groups, group; /* their number, and the length of each along k */
+    int64_t skipped;       /* how much of the first group lies before the block */
+} fh_weights;
+
+/* sums += alpha * a @ b in f32, where `sums` is packed. The rows of the weights' block have
+   FH_QUANTIZED_GROUP elements or more; if quantised, an even number, and whole multiples of that if turned.
+ */
+typedef void fh_thin_loop(float *sums, float alpha, const fh_sheet *a, const fh_weights *b);
+
+typedef struct fh_weight_loops {
+    fh_thin_loop *dots;  /* for turned weights */
+    fh_thin_loop *axpys; /* for the others */
+    void (*dequantize)(float *packed, const fh_weights *b);
+} fh_weight_loops;
+
+/* For f16, bf16, f32, i8 and i4. */
+typedef const fh_weight_loops fh_weight_table[FH_DTYPE_LIMIT];

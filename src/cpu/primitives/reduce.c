@@ -1,0 +1,424 @@
+/* The reduce primitive. A strip of neighbouring results keeps its totals in the first-level cache while the
+   slabs of its elements pass through a fold. Long strips are cut into parts, whose totals are merged in
+   order.
+ */
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "cpu/device/parallel.h"
+#include "cpu/primitives/fold.h"
+#include "cpu/walk/kernel.h"
+#include "plan/formula.h"
+
+enum {
+    STRIP_BYTES = 8192,     /* of the lanes of a strip */
+    BUFFER_BYTES = 16384,   /* of the slabs of all inputs, where they cannot be used in place */
+    DIRECT_BYTES = 1 << 18, /* of a slab, where they can */
+    WRAPPED_BYTES = 1024,   /* of the lanes of short rows that are folded as one */
+    SHORT = 16,             /* dimensions under this size do not fill vectors */
+    SLACK = 2 * FH_FOLD_BYTES,
+};
+
+typedef struct job {
+    const fh_view *views;
+    const fh_reduce_params *params;
+    int inputs;
+    fh_fold_choice choice, maximum; /* the latter for FH_EXTREMES */
+    fh_loop *formula;
+    const uint16_t *table;
+    fh_axis across, along; /* the kept dimensions and the reduced ones */
+    bool by_rows;          /* whether a row of a slab belongs to one result */
+    int64_t wrap;          /* otherwise, how many rows are folded as one */
+    bool gathers;          /* whether slabs go through the buffers */
+    int64_t parts, results, length;
+    bool stops_early;    /* the one result is a truth */
+    atomic_bool settled; /* and some part has decided it */
+} job;
+
+/* The slack lets folds touch whole vectors. */
+typedef struct worker {
+    job *job;
+    fh_piece strip;
+    _Alignas(64) char first[2 * STRIP_BYTES + SLACK];
+    _Alignas(64) char second[STRIP_BYTES + SLACK], constants[STRIP_BYTES + SLACK],
+        centres[STRIP_BYTES + SLACK];
+    _Alignas(64) char loaded[BUFFER_BYTES + SLACK], spare[BUFFER_BYTES + SLACK];
+} worker;
+
+static bool has_second(const job *j)
+{
+    return j->choice.fold->paired || j->maximum.fold;
+}
+
+static bool has_centres(const job *j)
+{
+    return j->params->reducer >= FH_DEVIATIONS || j->params->finish == FH_FINISH_LOG;
+}
+
+static void fill(void *array, int64_t bytes, uint64_t low, uint64_t high)
+{
+    typedef uint64_t words __attribute__((vector_size(16), may_alias));
+    words *to = array, pattern = {low, high};
+    for (int64_t i = 0; i < bytes; i += 64, to += 4)
+        to[0] = to[1] = to[2] = to[3] = pattern;
+}
+
+static void flip(void *array, int64_t bytes, uint64_t bits)
+{
+    typedef uint64_t words __attribute__((vector_size(16), may_alias));
+    for (int64_t i = 0; bits && i * 16 < bytes; i++)
+        ((words *)array)[i] ^= bits;
+}
+
+static void load_centres(worker *w)
+{
+    const job *j = w->job;
+    fh_slab_place place = fh_strip_locate(&j->views[FH_REDUCE_CENTRE], &j->across, &w->strip);
+    fh_slab_load(&place, &j->params->from_centre, false, w->centres, w->spare);
+    if (j->choice.fold->lane == sizeof(double)) {
+        memcpy(w->constants, w->centres, w->strip.length * sizeof(double));
+        return;
+    }
+    fh_route narrow = {0};
+    fh_route_extend(&narrow, ACL_DOUBLE, ACL_FLOAT);
+    fh_cpu_cast(&narrow, w->strip.length, w->constants, w->centres);
+}
+
+static void start_strip(worker *w)
+{
+    const job *j = w->job;
+    const fh_fold *fold = j->choice.fold;
+    int64_t bytes = w->strip.length * fold->total;
+    fill(w->first, bytes, fold->identity[0], fold->identity[1]);
+    if (fold->paired)
+        fill(w->second, bytes, 0, 0);
+    else if (j->maximum.fold)
+        fill(w->second, bytes, fold->identity[0], fold->identity[1]);
+    if (has_centres(j))
+        load_centres(w);
+}
+
+static fh_sheet load_input(worker *w, int i, const fh_piece *piece, char *buffer)
+{
+    const job *j = w->job;
+    fh_slab_place place =
+        fh_slab_locate(&j->views[FH_REDUCE_IN + i], &j->across, &w->strip, &j->along, piece, j->by_rows);
+    /* A formula takes one run, and a fold would read past the end of narrow columns. */
+    bool anywhere =
+        j->formula ? fh_grid_is_packed(&place.grid)
+                   : j->by_rows || j->wrap > 1 || w->strip.length * j->choice.fold->lane >= FH_FOLD_BYTES;
+    return fh_slab_load(&place, &j->params->map.route[1 + i], anywhere, buffer, w->spare);
+}
+
+static fh_sheet evaluate_formula(worker *w, const fh_piece *piece)
+{
+    const job *j = w->job;
+    const void *inputs[FH_MAX_INPUTS] = {NULL, j->table};
+    fh_sheet block = {0};
+    for (int i = 0; i < j->inputs; i++) {
+        block = load_input(w, i, piece, w->loaded + (int64_t)i * (BUFFER_BYTES / j->inputs & -64));
+        inputs[i] = block.start;
+    }
+    const fh_route *route = j->params->map.route;
+    j->formula(block.rows * block.columns, w->spare, inputs);
+    if (route->length)
+        fh_cpu_cast(route, block.rows * block.columns, w->loaded, w->spare);
+    block.start = route->length ? w->loaded : w->spare;
+    block.pitch = block.columns * fh_dtype_size(j->params->element);
+    return block;
+}
+
+static bool is_settled(worker *w)
+{
+    static const uint64_t zero;
+    if (memcmp(w->first, &zero, w->job->choice.fold->total) != 0)
+        atomic_store_explicit(&w->job->settled, true, memory_order_relaxed);
+    return atomic_load_explicit(&w->job->settled, memory_order_relaxed);
+}
+
+/* Folds a block of short rows without gaps as one of longer rows, with totals of their own, and then adds up
+   each result's copies. Leaves the rows that are left over in `block`, at the start of the buffer. */
+static void fold_wrapped(worker *w, const fh_totals *totals, fh_sheet *block)
+{
+    const fh_fold *fold = w->job->choice.fold;
+    int64_t n = block->columns, copies = w->job->wrap;
+    _Alignas(64) char first[2 * WRAPPED_BYTES + SLACK], second[WRAPPED_BYTES + SLACK];
+    _Alignas(64) char constants[WRAPPED_BYTES];
+    fill(first, copies * n * fold->total, fold->identity[0], fold->identity[1]);
+    fill(second, copies * n * fold->lane, 0, 0);
+    memcpy(constants, totals->constants, n * fold->lane);
+    for (int64_t bytes = n * fold->lane; bytes < copies * n * fold->lane; bytes *= 2)
+        memcpy(constants + bytes, constants, bytes);
+
+    fh_totals wide = {first, second, constants};
+    fold->columns(&wide, &(fh_sheet){block->start, block->rows / copies, copies * n, copies * block->pitch},
+                  0);
+    for (int64_t half = copies * n / 2; half >= n; half /= 2)
+        fold->merge(&wide, &(fh_totals){first + half * fold->total, second + half * fold->total, NULL}, half);
+    fold->merge(totals, &wide, n);
+
+    int64_t left = block->rows % copies;
+    block->start =
+        memmove(w->loaded, block->start + (block->rows - left) * block->pitch, left * block->pitch);
+    block->rows = left;
+}
+
+static void fold_block(worker *w, const fh_totals *totals, fh_sheet block, int64_t position)
+{
+    const job *j = w->job;
+    if (j->wrap > 1)
+        fold_wrapped(w, totals, &block);
+    (j->by_rows ? j->choice.fold->rows : j->choice.fold->columns)(totals, &block, position);
+}
+
+static void fold_part(worker *w, int64_t part)
+{
+    const job *j = w->job;
+    int64_t begin = 0, end = j->along.count;
+    if (j->parts > 1) {
+        begin = j->along.count * part / j->parts;
+        end = j->along.count * (part + 1) / j->parts;
+    }
+    fh_piece piece;
+    fh_piece_seek(&j->along, &piece, begin);
+    for (int64_t s = begin; s < end && !(j->stops_early && is_settled(w)); s++) {
+        fh_sheet block = j->formula ? evaluate_formula(w, &piece) : load_input(w, 0, &piece, w->loaded);
+        fold_block(w, &(fh_totals){w->first, w->second, w->constants}, block, piece.start);
+        if (j->maximum.fold)
+            fold_block(w, &(fh_totals){w->second, w->second, w->centres}, block, piece.start);
+        fh_piece_next(&j->along, &piece);
+    }
+}
+
+static void store(worker *w, int which, const fh_route *route, const char *totals)
+{
+    const fh_view *view = &w->job->views[which];
+    if (!fh_view_in_memory(view))
+        return;
+    fh_slab_place place = fh_strip_locate(view, &w->job->across, &w->strip);
+    fh_slab_store(&place, route, totals, w->spare);
+}
+
+static void finish_strip(worker *w)
+{
+    const job *j = w->job;
+    const fh_reduce_params *params = j->params;
+    int64_t bytes = w->strip.length * j->choice.fold->total;
+    flip(w->first, bytes, j->choice.flip);
+    flip(w->second, bytes, j->maximum.flip);
+    if (params->reducer == FH_DEVIATIONS || params->divisor != 1 || params->addend != 0 || params->finish)
+        fh_cpu_folds()->finish(params, (double *)w->first, (double *)w->second, (const double *)w->centres,
+                               bytes / 8, (double)j->length);
+    bool positions = params->reducer == FH_ARGMAX || params->reducer == FH_ARGMIN;
+    store(w, FH_REDUCE_OUT, &params->to_out, positions ? w->second : w->first);
+    store(w, FH_REDUCE_SECOND, &params->to_second, positions ? w->first : w->second);
+}
+
+/* Where a part's totals wait in the scratch space: the strip's first ones, then its second ones. */
+static char *parked(const worker *w, int64_t part)
+{
+    const job *j = w->job;
+    int64_t before = 0;
+    for (int d = 0; d < j->across.end; d++)
+        before = d == j->across.main ? before : before * j->across.shape->dim[d] + w->strip.index[d];
+    before = before * j->across.size + w->strip.start;
+    int64_t size = (int64_t)j->choice.fold->total << has_second(j);
+    return fh_view_start(&j->views[FH_REDUCE_SCRATCH]) + (part * j->results + before) * size;
+}
+
+static void park(const worker *w, int64_t part)
+{
+    int64_t bytes = w->strip.length * w->job->choice.fold->total;
+    char *place = parked(w, part);
+    memcpy(place, w->first, bytes);
+    if (has_second(w->job))
+        memcpy(place + bytes, w->second, bytes);
+}
+
+static void merge_parked(worker *w, int64_t part)
+{
+    const job *j = w->job;
+    int64_t n = w->strip.length, bytes = n * j->choice.fold->total;
+    const char *place = parked(w, part);
+    memcpy(w->loaded, place, bytes);
+    if (has_second(j))
+        memcpy(w->spare, place + bytes, bytes);
+    j->choice.fold->merge(&(fh_totals){.first = w->first, .second = w->second},
+                          &(fh_totals){.first = w->loaded, .second = w->spare}, n);
+    if (j->maximum.fold)
+        j->maximum.fold->merge(&(fh_totals){.first = w->second}, &(fh_totals){.first = w->spare}, n);
+}
+
+/* An item is one part of one strip. The strips of a part are neighbours, as their elements often are. */
+static void fold_items(void *shared, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    job *j = shared;
+    worker w;
+    w.job = j;
+    int64_t bytes = j->across.extent * j->choice.fold->lane;
+    fill(w.constants, bytes, j->choice.constant, j->choice.constant);
+    if (j->maximum.fold)
+        fill(w.centres, bytes, j->maximum.constant, j->maximum.constant);
+    fh_piece_seek(&j->across, &w.strip, begin);
+    for (int64_t item = begin; item < end; item++) {
+        int64_t part = j->parts > 1 ? item / j->across.count : 0;
+        start_strip(&w);
+        fold_part(&w, part);
+        if (j->parts > 1)
+            park(&w, part);
+        else
+            finish_strip(&w);
+        fh_piece_next(&j->across, &w.strip);
+    }
+}
+
+static void merge_strips(void *shared, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    worker w;
+    w.job = shared;
+    fh_piece_seek(&w.job->across, &w.strip, begin);
+    for (int64_t strip = begin; strip < end; strip++) {
+        start_strip(&w);
+        for (int64_t part = 0; part < w.job->parts; part++)
+            merge_parked(&w, part);
+        finish_strip(&w);
+        fh_piece_next(&w.job->across, &w.strip);
+    }
+}
+
+/* Slabs span the innermost dimension of each group. If both are short, the longest of all replaces one. */
+static void choose_axes(job *j)
+{
+    const fh_shape *shape = &j->views[FH_REDUCE_IN].shape;
+    int kept = j->params->kept, across = kept - 1, along = shape->rank - 1, longest = 0;
+    for (int d = 0; d < shape->rank; d++)
+        longest = shape->dim[d] >= shape->dim[longest] ? d : longest;
+    if ((kept == 0 || shape->dim[across] < SHORT) && (kept == shape->rank || shape->dim[along] < SHORT))
+        *(longest < kept ? &across : &along) = longest;
+    fh_axis_init(&j->across, shape, 0, kept, across);
+    fh_axis_init(&j->along, shape, kept, shape->rank, along);
+}
+
+/* How many elements a slab may have if it goes through the buffers. */
+static int64_t buffered_capacity(const job *j)
+{
+    int widest = j->formula ? fh_route_width(j->params->map.route, j->params->element) : 1;
+    for (int i = 0; i < j->inputs; i++) {
+        int width = fh_route_width(&j->params->map.route[1 + i], j->views[FH_REDUCE_IN + i].dtype);
+        widest = FH_MAX(widest, width);
+    }
+    return BUFFER_BYTES >> FH_MIN(j->inputs - 1, 2) >> __builtin_ctz(widest);
+}
+
+/* Positions would lose their order, and FH_EXTREMES needs each slab twice. */
+static int64_t rows_to_wrap(const job *j)
+{
+    const fh_view *in = &j->views[FH_REDUCE_IN];
+    fh_reducer reducer = j->params->reducer;
+    int64_t n = j->across.size, bytes = n * j->choice.fold->lane;
+    if (n == 1 || 2 * bytes > WRAPPED_BYTES || j->along.size * bytes < 16 * (int64_t)WRAPPED_BYTES ||
+        fh_axis_stride(&j->across, in) != 1 || fh_axis_stride(&j->along, in) != n || reducer == FH_ARGMAX ||
+        reducer == FH_ARGMIN || reducer == FH_EXTREMES)
+        return 1;
+    return (int64_t)1 << (63 - __builtin_clzll(WRAPPED_BYTES / bytes));
+}
+
+/* Large slabs read fastest, but there should be one for each part, and several to share between threads. */
+static int64_t direct_capacity(const job *j)
+{
+    enum { SMALLEST = 16384, SHARES = 16 };
+    int64_t share = j->results * j->length / FH_MAX(j->params->parts, SHARES) & -SMALLEST;
+    return FH_MAX(FH_MIN(DIRECT_BYTES >> __builtin_ctz(fh_dtype_size(j->params->element)), share), SMALLEST);
+}
+
+static int64_t widest_strip(const job *j)
+{
+    int lane = has_centres(j) ? FH_MAX(j->choice.fold->lane, 8) : j->choice.fold->lane;
+    int out = fh_dtype_size(j->views[FH_REDUCE_OUT].dtype);
+    int second = j->params->to_second.length ? fh_dtype_size(j->views[FH_REDUCE_SECOND].dtype) : 1;
+    return FH_MIN(STRIP_BYTES >> __builtin_ctz(lane), BUFFER_BYTES >> __builtin_ctz(FH_MAX(out, second)));
+}
+
+static void shape_slabs(job *j)
+{
+    const fh_view *in = &j->views[FH_REDUCE_IN];
+    const fh_fold *fold = j->choice.fold;
+    int64_t run = FH_FOLD_BYTES / fold->lane, n = j->across.size, m = j->along.size;
+    int64_t across = llabs(fh_axis_stride(&j->across, in)), along = llabs(fh_axis_stride(&j->along, in));
+    bool along_is_denser = n == 1 || (m > 1 && along <= across);
+    j->wrap = rows_to_wrap(j);
+    j->by_rows = j->wrap == 1 && m >= FH_MAX(run, SHORT) && (along_is_denser || n < FH_MAX(run, SHORT));
+
+    bool direct = !j->formula && j->params->map.route[1].length == 0 && (j->by_rows || n * j->wrap >= run) &&
+                  fh_axis_stride(j->by_rows ? &j->along : &j->across, in) == 1;
+    j->gathers = !direct;
+    int64_t capacity = direct ? direct_capacity(j) : buffered_capacity(j);
+    int64_t widest = widest_strip(j);
+    if (along_is_denser) {
+        m = FH_MIN(m, j->by_rows ? capacity : capacity / (2 * run));
+        n = FH_MIN(capacity / m, widest);
+    } else {
+        int64_t fewest = j->by_rows ? 2 * run : direct ? 1 : FH_MIN(m, FH_FOLD_GROUP);
+        n = FH_MIN(FH_MIN(n, widest), capacity / fewest);
+        m = FH_MAX(capacity / n & -(direct ? FH_FOLD_GROUP * j->wrap : FH_FOLD_GROUP),
+                   FH_MAX(fewest, FH_FOLD_GROUP));
+    }
+    fh_axis_cut(&j->across, n, j->by_rows ? 1 : run);
+    fh_axis_cut(&j->along, m, j->by_rows ? run : 1);
+}
+
+/* That formula has a fold of its own, which saves the pass through a buffer. */
+static bool only_skips_nan(const fh_reduce_params *params)
+{
+    return params->map.kernel && params->reducer == FH_SUM && params->map.route->length == 0 &&
+           params->map.kernel == fh_kernel_for(FH_FORMULA_nan_to_zero, params->element) &&
+           fh_cpu_folds()->fold[FH_FOLD_NUMBERS][params->element];
+}
+
+static aclError prepare(job *j, const fh_plan *plan, const fh_step *step)
+{
+    const fh_reduce_params *params = fh_step_params(step);
+    *j = (job){.views = step->view, .params = params, .inputs = step->inputs - 1};
+    j->choice = fh_cpu_choose_fold(params->reducer, params->element);
+    if (params->reducer == FH_EXTREMES)
+        j->maximum = fh_cpu_choose_fold(FH_MAXIMUM, params->element);
+    const fh_shape *shape = &step->view[FH_REDUCE_IN].shape;
+    j->results = fh_reduced_length(shape, (1U << params->kept) - 1);
+    j->length = fh_reduced_length(shape, ~0U << params->kept);
+    j->stops_early = j->results == 1 && (params->reducer == FH_ANY || params->reducer == FH_ALL);
+    if (only_skips_nan(params)) {
+        j->choice.fold = fh_cpu_folds()->fold[FH_FOLD_NUMBERS][params->element];
+        return ACL_SUCCESS;
+    }
+    j->formula = fh_cpu_loop(params->map.kernel);
+    if (params->map.rounded == ACL_DT_UNDEFINED)
+        return ACL_SUCCESS;
+    j->formula = fh_cpu_look_up;
+    j->table = fh_cpu_half_table(params->map.kernel, params->map.rounded);
+    return j->table ? ACL_SUCCESS : fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
+}
+
+aclError fh_cpu_reduce(const fh_plan *plan, const fh_step *step)
+{
+    job j;
+    FH_TRY(prepare(&j, plan, step));
+    choose_axes(&j);
+    shape_slabs(&j);
+    j.parts = FH_MIN(j.params->parts, j.along.count);
+
+    double each = j.choice.fold->lane * (j.params->reducer == FH_EXPONENTIALS ? 0.06
+                                         : has_second(&j)                     ? 0.03
+                                                                              : 0.015) +
+                  (j.gathers ? 0.1 : 0) + (j.formula ? 0.1 * fh_signatures[j.params->map.kernel].cost : 0);
+    double results = (double)j.results;
+    fh_parallel(fh_threads_for(results * (each * (double)j.length + (j.by_rows ? 3 : 0.5))),
+                j.across.count * j.parts, fold_items, &j);
+    if (j.parts > 1)
+        fh_parallel(fh_threads_for(0.3 * results * (double)j.parts), j.across.count, merge_strips, &j);
+    return ACL_SUCCESS;
+}

@@ -1,0 +1,167 @@
+#include "cuda/jit/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/float_mode.h"
+#include "cpu/walk/kernel.h"
+#include "cuda/jit/table.h"
+
+/* With 32-bit indices, a count must leave room to add a grid's worth to it. */
+enum { MOST_NARROW_COUNT = 1 << 30, MOST_BLOCKS = 1 << 15, BLOCKS_PER_MULTIPROCESSOR = 256 };
+
+static bool always_wide;
+
+__attribute__((constructor)) static void read_setting(void)
+{
+    const char *value = getenv("FOOTHILL_CUDA_WIDE");
+    always_wide = value && strcmp(value, "1") == 0;
+}
+
+void fh_cuda_set_axis(fh_cuda_axis *axis, int64_t size)
+{
+    *axis = (fh_cuda_axis){.size = size};
+    if (size < 2 || size > MOST_NARROW_COUNT)
+        return;
+    axis->shift = 64 - __builtin_clzll(size - 1);
+    axis->magic = (uint32_t)((((1ULL << axis->shift) - size) << 32) / size + 1);
+}
+
+void fh_cuda_begin(fh_cuda_job *job, fh_cuda_lane *lane, const fh_cuda_family *family, const fh_shape *shape)
+{
+    memset(job, 0, offsetof(fh_cuda_job, arguments.operand));
+    job->lane = lane;
+    job->recipe.family = family;
+    job->recipe.wide = always_wide || fh_shape_count(shape) > MOST_NARROW_COUNT;
+    job->arguments.rank = FH_MAX(shape->rank, 1);
+    job->arguments.parts = 1;
+    job->arguments.axis[0].size = 1;
+    for (int d = 0; d < shape->rank; d++)
+        fh_cuda_set_axis(&job->arguments.axis[shape->rank - 1 - d], shape->dim[d]);
+}
+
+bool fh_cuda_packs(const fh_view *view, int dim, int pack)
+{
+    int size = fh_dtype_size(view->dtype), step = FH_MIN(pack, FH_CUDA_PACK_BYTES / FH_MAX(size, 1));
+    if (!fh_view_in_memory(view) || size == 0 || dim < 0 || view->stride[dim] != 1 ||
+        (uintptr_t)fh_view_start(view) & (step * size - 1))
+        return false;
+    for (int d = 0; d < view->shape.rank; d++)
+        if (d != dim && view->shape.dim[d] > 1 && view->stride[d] & (step - 1))
+            return false;
+    return true;
+}
+
+int fh_cuda_longest_pack(const fh_view *views, int count)
+{
+    int widest = 1;
+    for (const fh_view *view = views; view < views + count; view++) {
+        int size = fh_dtype_size(view->dtype);
+        if (view->slot != FH_SLOT_SCALAR)
+            widest = FH_MAX(widest, size ? size : FH_CUDA_PACK_BYTES);
+    }
+    return FH_CUDA_PACK_BYTES / widest;
+}
+
+fh_view fh_cuda_as_bits(const fh_view *view)
+{
+    static const aclDataType by_size[] = {
+        [1] = ACL_UINT8, [2] = ACL_UINT16, [4] = ACL_UINT32, [8] = ACL_UINT64, [16] = ACL_COMPLEX128};
+    fh_view bits = *view;
+    bits.dtype = by_size[fh_dtype_size(view->dtype)];
+    return bits;
+}
+
+fh_view fh_cuda_as_vector(const fh_view *view)
+{
+    fh_view vector = *view;
+    vector.shape = (fh_shape){1, {fh_view_count(view)}};
+    vector.stride[0] = 1;
+    return vector;
+}
+
+static fh_cuda_access access_to(const fh_view *view, int dim, int pack)
+{
+    if (!fh_view_in_memory(view))
+        return view->slot == FH_SLOT_SCALAR ? FH_SCALAR : FH_POSITIONS;
+    if (fh_dtype_size(view->dtype) == 0)
+        return FH_NIBBLES;
+    if (pack == 1)
+        return FH_STRIDED;
+    if (view->stride[dim] == 0)
+        return FH_REPEATED;
+    return fh_cuda_packs(view, dim, pack) ? FH_PACKED : FH_STRIDED;
+}
+
+void fh_cuda_add_output(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack)
+{
+    int v = job->recipe.operands++;
+    fh_cuda_access access = job->recipe.operand[v].access = access_to(view, dim, pack);
+    job->recipe.operand[v].dtype = view->dtype;
+    for (int k = 0; route && k < route->length; k++)
+        job->recipe.operand[v].route.kernel[job->recipe.operand[v].route.length++] = route->kernel[k];
+
+    fh_cuda_operand *operand = &job->arguments.operand[v];
+    *operand = (fh_cuda_operand){0};
+    if (access == FH_SCALAR) {
+        memcpy(operand->value, &view->value, sizeof operand->value);
+        return;
+    }
+    operand->offset = view->offset;
+    operand->address = access <= FH_REPEATED ? fh_view_start(view) : view->data;
+    uint64_t reach = 0;
+    for (int d = 0; d < view->shape.rank; d++) {
+        int64_t stride = view->shape.dim[d] > 1 ? view->stride[d] : 0;
+        operand->stride[view->shape.rank - 1 - d] = stride;
+        reach += (uint64_t)llabs(stride) * (view->shape.dim[d] - 1);
+    }
+    job->recipe.wide |= reach > INT32_MAX;
+}
+
+void fh_cuda_add_input(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack)
+{
+    if (view->slot != FH_SLOT_SCALAR || !route || !route->length) {
+        fh_cuda_add_output(job, view, route, dim, pack);
+        return;
+    }
+    fh_value value = {0};
+    fh_float_mode saved = fh_float_mode_enter();
+    fh_cpu_cast(route, 1, &value, &view->value);
+    fh_float_mode_leave(saved);
+    fh_view cast = fh_view_scalar(fh_signatures[route->kernel[route->length - 1]].out, value);
+    fh_cuda_add_output(job, &cast, NULL, dim, pack);
+}
+
+aclError fh_cuda_set_formula(fh_cuda_job *job, const fh_map_params *params, int count)
+{
+    job->recipe.first_input = job->recipe.operands;
+    job->recipe.inputs = count;
+    job->recipe.looks_up = params->kernel && params->rounded != ACL_DT_UNDEFINED;
+    if (job->recipe.looks_up)
+        return fh_cuda_half_table(job->lane->device, params->kernel, params->rounded, &job->arguments.table);
+    job->recipe.formula = params->kernel;
+    return ACL_SUCCESS;
+}
+
+aclError fh_cuda_add_check(fh_cuda_job *job, int kind, const fh_view *view, int64_t bound, const char *text)
+{
+    job->arguments.check = (fh_cuda_check){kind, bound, job->lane->call, view->name, text};
+    return fh_cuda_prepare_checks(job->lane);
+}
+
+aclError fh_cuda_launch(fh_cuda_job *job, int entry, int64_t blocks, int threads)
+{
+    fh_cuda_lane *lane = job->lane;
+    fh_cuda_arguments *arguments = &job->arguments;
+    const CUfunction *entries = NULL;
+    FH_TRY(fh_cuda_functions(lane->device, &job->recipe, &entries));
+    arguments->since = lane->checks_before_task;
+    arguments->until = lane->checks;
+    lane->checks += arguments->check.call != NULL;
+    arguments->guard = fh_cuda_has_checks(lane) ? lane->guard : NULL;
+    blocks = FH_MIN(blocks, FH_MIN(lane->device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR, MOST_BLOCKS));
+    aclError status = FH_CU(cuLaunchKernel, entries[entry], (unsigned)blocks, arguments->parts, 1, threads, 1,
+                            1, job->recipe.shared_bytes, lane->stream, (void *[]){arguments}, NULL);
+    arguments->check.call = NULL;
+    return status;
+}

@@ -1,0 +1,237 @@
+/* The map, find and random primitives. */
+#include <stdlib.h>
+
+#include "cuda/jit/job.h"
+#include "cuda/jit/table.h"
+#include "plan/primitives/find.h"
+#include "plan/primitives/random.h"
+
+enum { PACK, UNROLL, FLAT, FINDS, THREADS, SHARED_TABLE };
+static const fh_cuda_family map = {
+    "map", {"map"}, {"PACK", "UNROLL", "FLAT", "FINDS", "THREADS", "SHARED_TABLE"}, {0}};
+
+enum { TILE = 1, TURNED };
+static const fh_cuda_family transpose = {"transpose", {"transpose"}, {"PACK", "TILE", "TURNED"}, {0}};
+
+enum {
+    BYTES_IN_FLIGHT = 32, /* for each thread: enough to hide the latency of memory */
+    COSTLY = 12,          /* from this cost on, a formula hides it, and needs the registers */
+    SHORTEST_TURNED = 16,
+    WORTH_A_SHARED_TABLE = 1 << 15, /* elements for each multiprocessor */
+};
+
+typedef struct work {
+    const fh_view *out, *in;
+    const fh_view *leader; /* has the shape, and is dense if any is */
+    int inputs;
+    const fh_map_params *params;
+    bool random;
+} work;
+
+static int bytes_read(const work *w)
+{
+    int bytes = 0;
+    for (const fh_view *in = w->in; in < w->in + w->inputs; in++)
+        bytes += fh_view_in_memory(in) ? fh_dtype_size(in->dtype) : 0;
+    return FH_MAX(bytes, 1);
+}
+
+static bool is_costly(const work *w)
+{
+    return w->params->rounded == ACL_DT_UNDEFINED && fh_signatures[w->params->kernel].cost >= COSTLY;
+}
+
+static int longest_pack(const work *w)
+{
+    return fh_cuda_longest_pack(w->leader, (int)(w->in + w->inputs - w->leader));
+}
+
+/* A pack of random words comes from one block of them. */
+static bool words_pack(const work *w, int pack)
+{
+    int64_t steps = 0;
+    for (const fh_view *in = w->in; in < w->in + w->inputs; in++)
+        for (int d = 0, last = in->shape.rank - 1; in->slot == FH_SLOT_INDEX && d <= last; d++)
+            steps |= d < last ? in->stride[d] : in->offset | (in->stride[d] != 1);
+    return steps % pack == 0;
+}
+
+/* Only a single row may end in part of a pack. */
+static int choose_pack(const work *w)
+{
+    int last = w->leader->shape.rank - 1, pack = longest_pack(w);
+    while (pack > 1 && (!fh_cuda_packs(w->leader, last, pack) ||
+                        (last && w->leader->shape.dim[last] % pack) || (w->random && !words_pack(w, pack))))
+        pack /= 2;
+    return pack;
+}
+
+static bool table_fits(const fh_cuda_job *job, int64_t count)
+{
+    const fh_cuda_device *device = job->lane->device;
+    return job->recipe.looks_up && device->most_shared_bytes >= FH_CUDA_TABLE_BYTES &&
+           count >= (int64_t)WORTH_A_SHARED_TABLE * device->multiprocessors * 4;
+}
+
+/* Sets up the job, but for what find and random add. */
+static aclError prepare(fh_cuda_job *job, fh_cuda_lane *lane, const work *w)
+{
+    const fh_shape *shape = &w->leader->shape;
+    int64_t count = fh_shape_count(shape);
+    bool small = count <= FH_CUDA_SMALL;
+    int last = shape->rank - 1, pack = small ? 1 : choose_pack(w);
+    fh_cuda_begin(job, lane, &map, shape);
+    fh_cuda_add_output(job, w->out, w->params->route, last, w->out == w->leader ? pack : 1);
+    FH_TRY(fh_cuda_set_formula(job, w->params, w->inputs));
+    for (int i = 0; i < w->inputs; i++)
+        fh_cuda_add_input(job, &w->in[i], &w->params->route[1 + i], last, pack);
+
+    int16_t *setting = job->recipe.setting;
+    setting[PACK] = pack;
+    setting[FLAT] = !small && shape->rank == 1;
+    setting[SHARED_TABLE] = pack > 1 && table_fits(job, count);
+    setting[THREADS] = setting[SHARED_TABLE] ? 4 * FH_CUDA_THREADS : FH_CUDA_THREADS;
+    if (small || is_costly(w))
+        setting[UNROLL] = 1;
+    else if (setting[SHARED_TABLE])
+        setting[UNROLL] = 4;
+    else
+        setting[UNROLL] = fh_cuda_power_of_two(BYTES_IN_FLIGHT / (pack * bytes_read(w)), pack < 8 ? 4 : 2);
+    job->recipe.shared_bytes = setting[SHARED_TABLE] ? FH_CUDA_TABLE_BYTES : 0;
+    job->arguments.count = count / pack;
+    job->arguments.tail = count % pack;
+    if (pack > 1)
+        fh_cuda_set_axis(job->arguments.axis, shape->dim[last] / pack);
+    return ACL_SUCCESS;
+}
+
+static aclError launch(fh_cuda_job *job, int64_t most_blocks)
+{
+    const int16_t *setting = job->recipe.setting;
+    if (setting[SHARED_TABLE])
+        most_blocks = job->lane->device->multiprocessors;
+    int64_t blocks = FH_CEIL_DIV(job->arguments.count, setting[THREADS] * setting[UNROLL]);
+    return fh_cuda_launch(job, 0, FH_MIN(blocks, most_blocks), setting[THREADS]);
+}
+
+static bool is_turned(const fh_view *in, int dim)
+{
+    return fh_view_in_memory(in) && llabs(in->stride[dim]) == 1 && llabs(in->stride[in->shape.rank - 1]) > 1;
+}
+
+/* A dimension, other than the output's last, along which an input is dense; or -1. */
+static int turned_dimension(const work *w)
+{
+    const fh_shape *shape = &w->out->shape;
+    if (shape->rank < 2 || fh_shape_count(shape) <= FH_CUDA_SMALL ||
+        shape->dim[shape->rank - 1] < SHORTEST_TURNED)
+        return -1;
+    for (int i = 0; i < w->inputs; i++)
+        for (int d = 0; d < shape->rank - 1; d++)
+            if (shape->dim[d] >= SHORTEST_TURNED && is_turned(&w->in[i], d))
+                return d;
+    return -1;
+}
+
+/* Columns are the last dimension, and rows the one before. */
+static int transposing_pack(const fh_view *views, int count, int pack)
+{
+    int columns = views->shape.rank - 1, rows = columns - 1;
+    for (; pack > 1; pack /= 2) {
+        bool fits = fh_cuda_packs(views, columns, pack) &&
+                    (views->shape.dim[columns] | views->shape.dim[rows]) % pack == 0;
+        for (int v = 1; v < count; v++)
+            fits &= !is_turned(&views[v], rows) || fh_cuda_packs(&views[v], rows, pack);
+        if (fits)
+            break;
+    }
+    return pack;
+}
+
+static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int turned)
+{
+    int columns = w->out->shape.rank - 1, rows = columns - 1, count = 1 + w->inputs;
+    fh_view views[1 + FH_MAX_INPUTS];
+    for (int v = 0; v < count; v++)
+        views[v] = fh_view_transpose(&w->out[v], turned, rows);
+    fh_shape tiles = views->shape;
+    bool large = bytes_read(w) <= 8 && !is_costly(w) && FH_MIN(tiles.dim[rows], tiles.dim[columns]) > 32;
+    /* Five inputs of 16 bytes fit in shared memory only in the smallest tiles. */
+    int tile = large ? 64 : bytes_read(w) <= 32 ? 32 : 16;
+    int pack =
+        transposing_pack(views, count, FH_MIN(longest_pack(w), FH_MIN(8, tile * tile / FH_CUDA_THREADS)));
+
+    fh_cuda_job job;
+    fh_cuda_begin(&job, lane, &transpose, &tiles);
+    fh_cuda_add_output(&job, views, w->params->route, columns, pack);
+    FH_TRY(fh_cuda_set_formula(&job, w->params, w->inputs));
+    for (int v = 1; v < count; v++) {
+        bool turns = is_turned(&views[v], rows);
+        job.recipe.setting[TURNED] |= turns << v;
+        fh_cuda_add_input(&job, &views[v], &w->params->route[v], turns ? rows : columns, pack);
+    }
+    job.recipe.setting[PACK] = pack;
+    job.recipe.setting[TILE] = tile;
+    job.arguments.transpose.columns = tiles.dim[columns];
+    job.arguments.transpose.rows = tiles.dim[rows];
+    for (int axis = 0; axis < 2; axis++) {
+        tiles.dim[columns - axis] = FH_CEIL_DIV(tiles.dim[columns - axis], tile);
+        fh_cuda_set_axis(&job.arguments.axis[axis], tiles.dim[columns - axis]);
+    }
+    job.arguments.count = fh_shape_count(&tiles);
+    return fh_cuda_launch(&job, 0, job.arguments.count, FH_CUDA_THREADS);
+}
+
+aclError fh_cuda_map(fh_cuda_lane *lane, const fh_step *step)
+{
+    const work w = {step->view, step->view + 1, step->view, step->inputs, fh_step_params(step), false};
+    int turned = turned_dimension(&w);
+    if (turned >= 0)
+        return map_in_tiles(lane, &w, turned);
+    fh_cuda_job job;
+    FH_TRY(prepare(&job, lane, &w));
+    return launch(&job, INT32_MAX);
+}
+
+aclError fh_cuda_find(fh_cuda_lane *lane, const fh_step *step)
+{
+    const fh_find_params *params = fh_step_params(step);
+    fh_view nowhere = fh_view_integer(params->invert), out = *step->view;
+    out.shape.rank = 0;
+    if (!params->failure)
+        FH_TRY(fh_cuda_copy(lane, &out, &nowhere));
+    const work w = {
+        params->failure ? &nowhere : &out, step->view + 1, step->view + 1, step->inputs, &params->map, false};
+    fh_cuda_job job;
+    FH_TRY(prepare(&job, lane, &w));
+    job.recipe.setting[FINDS] = true;
+    job.arguments.find.found = !params->invert;
+    if (params->failure)
+        FH_TRY(fh_cuda_add_check(&job, FH_CHECK_PREDICATE, w.in, 0, params->failure));
+    /* Blocks that are all running can stop as soon as one has found it. */
+    return launch(&job, 4L * lane->device->multiprocessors);
+}
+
+static void pass_word(const fh_view *view, uint64_t *value, char **address)
+{
+    if (fh_view_in_memory(view))
+        *address = fh_view_start(view);
+    else
+        *value += view->value.i64;
+}
+
+aclError fh_cuda_random(fh_cuda_lane *lane, const fh_step *step)
+{
+    const fh_random_params *params = fh_step_params(step);
+    const work w = {step->view, step->view + 1, step->view, step->inputs - 2, &params->map, true};
+    fh_cuda_job job;
+    FH_TRY(prepare(&job, lane, &w));
+    for (int v = 1; v <= w.inputs; v++)
+        if (step->view[v].slot == FH_SLOT_INDEX)
+            job.recipe.operand[v].access = FH_WORDS;
+    __auto_type random = &job.arguments.random;
+    random->offset = params->offset;
+    pass_word(&w.in[w.inputs], &random->seed, &random->seed_address);
+    pass_word(&w.in[w.inputs + 1], &random->offset, &random->offset_address);
+    return launch(&job, INT32_MAX);
+}

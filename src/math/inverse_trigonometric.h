@@ -1,8 +1,0 @@
-/* asin, acos, atan and atan2. */
-#pragma once
-
-#include "math/constants/inverse_trigonometric.h"
-#include "math/constants/trigonometric.h"
-
-#define FH_TEMPLATE "math/templates/inverse_trigonometric.h"
-#include "math/each_width.h"

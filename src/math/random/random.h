@@ -1,0 +1,69 @@
+/* Distributions, as functions of random words. A word that arrives in a float lane is only bits. */
+#pragma once
+
+#include "math/core/log_direct.h"
+#include "math/real/trigonometric.h"
+
+/* Uniform on [0, 1), in steps of 2^-24 or 2^-52. */
+FH_INLINE vf32 unit_f32(vf32 word)
+{
+    return f32_from_i32(u32_signed(f32_bits(word) >> 8)) * 0x1p-24F;
+}
+
+FH_INLINE vf64 unit_f64(vf64 word)
+{
+    return f64_from_bits(f64_bits(word) >> 12 | f64_bits(f64_of(1.0))) - 1.0;
+}
+
+/* Uniform on (0, 1), down to 2^-32 or 2^-53, which bound the tails of what is made from its logarithm. */
+FH_INLINE vf32 open_unit_f32(vf32 word)
+{
+    return f32_min(f32_fma(f32_from_i32(u32_signed(f32_bits(word) >> 1)), 0x1p-31F, 0x1p-32F), 1 - 0x1p-24F);
+}
+
+FH_INLINE vf64 open_unit_f64(vf64 word)
+{
+    return unit_f64(word) + 0x1p-53;
+}
+
+#define FH_TEMPLATE "math/random/templates/random.h"
+#include "math/core/each_width.h"
+
+/* floor(word * range / 2^64): uniform on [0, range), with a bias under range / 2^64. */
+FH_INLINE uint64_t scale_word(uint64_t word, uint64_t range)
+{
+    uint64_t word_low = (uint32_t)word, word_high = word >> 32, range_low = (uint32_t)range,
+             range_high = range >> 32;
+    uint64_t middle = word_high * range_low + (word_low * range_low >> 32);
+    return word_high * range_high + (middle >> 32) + (((uint32_t)middle + word_low * range_high) >> 32);
+}
+
+/* 32 bits from the low 32 of x, different for each key and round. */
+FH_INLINE vu64 permutation_hash(vu64 x, vu64 key, uint64_t round)
+{
+    vu64 round_key = key + round * 0x9E3779B97F4A7C15U;
+    vu64 product = u64_multiply_low(x ^ round_key, u64_of((uint64_t)0xD2511F53U));
+    product = u64_multiply_low(product ^ (product ^ round_key) >> 32, u64_of((uint64_t)0xCD9E8D57U));
+    return product ^ product >> 32;
+}
+
+/* A permutation of [0, count) for each key. Position i is a cell of a nearly square grid, 2^bits wide, whose
+   coordinates take turns to be moved by a hash of the other: a Feistel network. The few cells past `count`
+   are passed through again. */
+FH_INLINE vu64 permuted_i64(vu64 i, vu64 count, vu64 bits, vu64 key)
+{
+    vu64 last_column = (u64_of((uint64_t)1) << bits) - 1, height = (count + last_column) >> bits;
+    vm64 moving = ~u64_of((uint64_t)0);
+    do {
+        vu64 row = i >> bits, column = i & last_column;
+        FH_UNROLL for (uint64_t round = 0; round < 6; round += 2)
+        {
+            column = (column + permutation_hash(row, key, round)) & last_column;
+            row += u64_multiply_low(permutation_hash(column, key, round + 1), height) >> 32;
+            row -= height & ~i64_gt(u64_signed(height), u64_signed(row));
+        }
+        i = u64_select(moving, row << bits | column, i);
+        moving = ~i64_gt(u64_signed(count), u64_signed(i));
+    } while (m64_any(moving));
+    return i;
+}

@@ -1,0 +1,25 @@
+/* Sums, products and quotients. Integers wrap round. On f16 and bf16, f32 has more than twice the precision,
+   so rounding its result again gives what one rounding would. */
+#pragma once
+
+#include "math/cast/cast.h"
+#include "math/core/element.h"
+
+#define FH_TEMPLATE "math/real/templates/arithmetic.h"
+#include "math/core/each_width.h"
+
+FH_ON_HALVES(add, (vf32 a, vf32 b), a + b)
+FH_ON_HALVES(sub, (vf32 a, vf32 b), a - b)
+FH_ON_HALVES(mul, (vf32 a, vf32 b), (a * b))
+FH_ON_HALVES(div, (vf32 a, vf32 b), a / b)
+FH_ON_HALVES(fma, (vf32 a, vf32 b, vf32 c), f32_fma(a, b, c))
+FH_ON_HALVES(square, (vf32 a), (a * a))
+FH_ON_HALVES(reciprocal, (vf32 a), 1 / a)
+#define sqrt_f64 f64_sqrt_alone
+FH_ON_HALVES(sqrt, (vf32 a), f32_sqrt(a))
+FH_ON_HALVES(addcmul, (vf32 a, vf32 b, vf32 c, vf32 d), addcmul_f32(a, b, c, d))
+FH_ON_HALVES(addcdiv, (vf32 a, vf32 b, vf32 c, vf32 d), addcdiv_f32(a, b, c, d))
+FH_ON_HALVES(lerp, (vf32 a, vf32 b, vf32 c), lerp_f32(a, b, c))
+
+/* The angle of a real number: pi if it is negative, and NaN stays. */
+#define FH_REAL_ANGLE(x) ((x) < 0 ? (T)3.14159265358979323846 : (x) == (x) ? (T)0 : (x))

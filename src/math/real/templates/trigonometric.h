@@ -1,0 +1,78 @@
+/* The part of trigonometric.h that is the same in both widths. */
+
+/* A reduced angle as the later stages want it. The low word is negated, which keeps the sign of a zero. */
+typedef struct W(reduced_angle) {
+    vfw r, excess;
+    vuw quadrant;
+} W(reduced_angle);
+
+FH_INLINE W(reduced_angle) W(reduced_angle_of)(W(angle) angle)
+{
+    W(reduced_angle) a = {angle.r.hi, -angle.r.lo, angle.quadrant};
+    return a;
+}
+
+FH_INLINE W(reduced_angle) W_START(sin)(vfw x, vmw *hard)
+{
+    return W(reduced_angle_of)(W(reduce_flagged_angle)(x, 0, hard));
+}
+
+FH_INLINE W(reduced_angle) W_START(cos)(vfw x, vmw *hard)
+{
+    return W(reduced_angle_of)(W(reduce_flagged_angle)(x, 1, hard));
+}
+
+/* sin(n pi/2 + r) is sin r, cos r, -sin r or -cos r. Both series are cheaper than choosing coefficients lane
+   by lane. The cosine is 1 + r (r p + excess): its error is 1/2 ULP from the last rounding, and 0.4 from
+   those of p and the bracket. */
+FH_INLINE vfw W_FINISH(sin)(W(reduced_angle) a)
+{
+    vfw z = fw_series_square(a.r);
+    vfw sine = a.r - fw_fnma(a.r * z, fw_horner(z, W(sin_series)), a.excess);
+    vfw cosine = fw_fma(a.r, fw_fma(a.r, fw_horner(z, W(cos_series)), a.excess), 1.0f);
+    return fw_flip(fw_select_even(a.quadrant, sine, cosine), W(lower_half_plane)(a.quadrant));
+}
+
+FH_INLINE vfw W_FINISH(cos)(W(reduced_angle) a)
+{
+    return W_FINISH(sin)(a);
+}
+
+/* The cosine in one piece, for other formulas. */
+FH_INLINE vfw W(cos)(vfw x, vmw *hard)
+{
+    *hard = W(is_huge_angle)(x);
+    return W_FINISH(cos)(W(reduced_angle_of)(W(reduce_angle)(x, 1)));
+}
+
+/* The two sides of a quotient, each with what it has in excess. */
+typedef struct W(fraction) {
+    vfw top, top_excess, bottom, bottom_excess;
+} W(fraction);
+
+FH_INLINE W(reduced_angle) W_START(tan)(vfw x, vmw *hard)
+{
+    return W_START(sin)(x, hard);
+}
+
+/* With d = r cot r, which lies between pi/4 and 1 and has a short series, tan(n pi/2 + r) is r / d for even n
+   and d / -r for odd n. Where it counts, the slope of d is about -0.72 r. The roundings of the series and of
+   its product with r cost under 0.48 ULP. */
+FH_INLINE W(fraction) W_ADVANCE(tan)(W(reduced_angle) a)
+{
+    vfw slope = fw_fma(a.r, fw_horner(fw_series_square(a.r), W(cot_series)), 0.72f * a.excess);
+    vfw d = fw_fma(a.r, slope, 1), d_excess = fw_fnma(a.r, slope, d - 1);
+    vuw n = a.quadrant;
+    W(fraction)
+    tangent = {fw_select_odd(n, d, a.r), fw_select_odd(n, d_excess, a.excess), fw_select_odd(n, 0 - a.r, d),
+               fw_select_odd(n, 0 - a.excess, d_excess)};
+    return tangent;
+}
+
+/* A quotient of the leading words, corrected by its exact residual. */
+FH_INLINE vfw W_FINISH(tan)(W(fraction) t)
+{
+    vfw inverse = 1 / (t.bottom - t.bottom_excess), quotient = t.top * inverse;
+    vfw excess = fw_fnma(quotient, t.bottom_excess, fw_fms(quotient, t.bottom, t.top) + t.top_excess);
+    return fw_fnma(excess, inverse, quotient);
+}

@@ -1,0 +1,117 @@
+/* Evenly spaced numbers. Each comes from its own position, in f64 or i64, so no error builds up. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "ops/core/declare.h"
+#include "ops/core/scalar.h"
+
+static aclnnStatus check_finite(const fh_call *call, const fh_view *scalar)
+{
+    FH_REQUIRE(call, !fh_dtype_in(scalar->dtype, FH_COMPLEXES), "%s has dtype %s; it must be real",
+               scalar->name, fh_dtype_name(scalar->dtype));
+    FH_REQUIRE(call, isfinite(fh_scalar_real(scalar)), "%s is %g; it must be finite", scalar->name,
+               fh_scalar_real(scalar));
+    return ACLNN_SUCCESS;
+}
+
+enum { START, END, STEP };
+
+/* The length of a range that is that many steps long. */
+static double length_of(double steps, bool inclusive)
+{
+    return inclusive ? floor(steps) + 1 : ceil(steps);
+}
+
+/* In floats, the caller's own count stands if rounding to f32 explains the difference. Negative if the step
+   leads away from the end. */
+static double real_length(const fh_view *const limits[3], const fh_view *out, bool inclusive)
+{
+    double start = fh_scalar_real(limits[START]), end = fh_scalar_real(limits[END]);
+    double step = fh_scalar_real(limits[STEP]), steps = (end - start) / step;
+    if (steps < 0)
+        return -1;
+
+    double slack = (fabs(start) + fabs(end)) / fabs(step) * 0x1p-22,
+           given = out ? (double)fh_view_count(out) : -1;
+    bool explained =
+        given >= length_of(steps - slack, inclusive) && given <= length_of(steps + slack, inclusive);
+    return out && explained ? given : length_of(steps, inclusive);
+}
+
+static double whole_length(const fh_view *const limits[3], bool inclusive)
+{
+    __int128 distance = (__int128)fh_scalar_integer(limits[END]) - fh_scalar_integer(limits[START]);
+    int64_t step = fh_scalar_integer(limits[STEP]);
+    if (distance != 0 && (distance < 0) != (step < 0))
+        return -1;
+    __int128 length = distance / step + (inclusive || distance % step != 0);
+    return (double)length;
+}
+
+static aclnnStatus plan_range(fh_call *call, const fh_view *start, const fh_view *end, const fh_view *step,
+                              fh_output output, bool inclusive)
+{
+    const fh_view *limits[] = {start, end, step};
+    bool whole = true;
+    for (int p = 0; p < 3; p++) {
+        FH_TRY(check_finite(call, limits[p]));
+        whole &= fh_dtype_kind(limits[p]->dtype) < FH_KIND_FLOAT;
+    }
+    FH_REQUIRE(call, fh_scalar_real(step) != 0, "step is 0; it must lead from start to end");
+    double length = whole ? whole_length(limits, inclusive) : real_length(limits, output.given, inclusive);
+    FH_REQUIRE(call, length >= 0 && length <= (double)FH_MAX_ELEMENTS,
+               "step is %g; it must lead from start, %g, to end, %g, in at most 2^48 steps",
+               fh_scalar_real(step), fh_scalar_real(start), fh_scalar_real(end));
+    fh_shape shape = {1, {(int64_t)length}};
+    fh_view positions = fh_view_index(&shape), *out;
+    FH_TRY(fh_result(call, whole ? ACL_INT64 : ACL_FLOAT, &shape, FH_ANY_DTYPE | FH_SAME_COUNT, &out));
+    bool exact_in_f64 = fabs(fh_scalar_real(start)) < 0x1p53 && fabs(fh_scalar_real(end)) < 0x1p53 &&
+                        fabs(fh_scalar_real(step)) < 0x1p53 && fh_dtype_kind(out->dtype) >= FH_KIND_FLOAT;
+    FH_MAP(call->plan, fma, whole && !exact_in_f64 ? ACL_INT64 : ACL_DOUBLE, out, &positions, step, start);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus space_result(fh_call *call, const fh_view *start, const fh_view *end, int64_t steps,
+                                fh_view **out)
+{
+    FH_TRY(check_finite(call, start));
+    FH_TRY(check_finite(call, end));
+    FH_REQUIRE(call, steps >= 0, "steps is %" PRId64 "; it must not be negative", steps);
+    return fh_result(call, ACL_FLOAT, &(fh_shape){1, {steps}}, FH_ANY_DTYPE | FH_SAME_COUNT, out);
+}
+
+/* Each half is measured from its own end, so both ends are exact and the whole is symmetric. */
+static void space_evenly(fh_call *call, const fh_view *out, const fh_view *start, const fh_view *end)
+{
+    int64_t count = out->shape.dim[0], half = (count + 1) / 2;
+    double low = fh_scalar_real(start), high = fh_scalar_real(end), gaps = (double)FH_MAX(count - 1, 1);
+    /* Between two numbers the step is multiplied by zero, and only has to be finite. */
+    double spacing = count <= 2 ? 0 : isfinite(high - low) ? (high - low) / gaps : high / gaps - low / gaps;
+    fh_view step = fh_view_real(spacing);
+
+    fh_view front = fh_view_slice(out, 0, 0, half, 1), from_start = fh_view_index(&front.shape);
+    fh_view back = fh_view_slice(out, 0, half, count - half, 1), from_end = fh_view_index(&back.shape);
+    from_end.offset = half - (count - 1);
+    FH_MAP(call->plan, fma, ACL_DOUBLE, &front, &from_start, &step, start);
+    FH_MAP(call->plan, fma, ACL_DOUBLE, &back, &from_end, &step, end);
+}
+
+static aclnnStatus plan_linspace(fh_call *call, const aclnnLinspace_arguments *a)
+{
+    fh_view *out;
+    FH_TRY(space_result(call, a->start, a->end, a->steps, &out));
+    space_evenly(call, out, a->start, a->end);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_logspace(fh_call *call, const aclnnLogSpace_arguments *a)
+{
+    fh_view base = fh_view_real(a->base), *out;
+    FH_TRY(space_result(call, a->start, a->end, a->steps, &out));
+    fh_view exponents = fh_plan_temp(call->plan, ACL_DOUBLE, &out->shape);
+    space_evenly(call, &exponents, a->start, a->end);
+    FH_MAP(call->plan, pow, ACL_DOUBLE, out, &base, &exponents);
+    return ACLNN_SUCCESS;
+}
+
+#include "ops/core/define.h"

@@ -1,0 +1,74 @@
+/* The operators of one tensor that are more than a formula of it. */
+#include <float.h>
+#include <math.h>
+
+#include "ops/core/declare.h"
+
+static bool is_whole(const fh_view *view)
+{
+    return fh_dtype_kind(view->dtype) < FH_KIND_FLOAT;
+}
+
+/*  Integers are whole already. */
+static aclnnStatus plan_rounding(fh_call *call, const fh_view *self, fh_formula formula)
+{
+    if (!is_whole(self))
+        return fh_map_inputs(call, formula, call->op->rule);
+    fh_view zero = fh_view_integer(0);
+    return fh_pass_through(call, self->dtype, &self->shape, formula == FH_FORMULA_frac ? &zero : self);
+}
+
+/*  Integers are all finite, and only signed ones have a sign bit. */
+static aclnnStatus plan_classify(fh_call *call, const fh_view *self, fh_formula predicate)
+{
+    if (!is_whole(self))
+        return fh_map_inputs(call, predicate, call->op->rule);
+    fh_view constant = fh_view_integer(predicate == FH_FORMULA_is_finite);
+    if (predicate == FH_FORMULA_sign_bit)
+        return FH_ELEMENTWISE(call, FH_FORMULA_lt, self->dtype, self, &constant);
+    return fh_pass_through(call, ACL_BOOL, &self->shape, &constant);
+}
+
+static aclnnStatus round_integers(fh_call *call, const fh_view *self, int64_t decimals)
+{
+    enum { DIGITS = 18 }; /* of the largest power of ten that an i64 holds */
+    fh_view unit = fh_view_integer(0), *out;
+    if (decimals >= 0 || decimals < -DIGITS)
+        return fh_pass_through(call, self->dtype, &self->shape, decimals >= 0 ? self : &unit);
+    for (unit.value.i64 = 1; decimals < 0; decimals++)
+        unit.value.i64 *= 10;
+    FH_TRY(fh_result(call, self->dtype, &self->shape, 0, &out));
+    FH_MAP(call->plan, round_to_multiple, ACL_INT64, out, self, &unit);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_round_decimals(fh_call *call, const fh_view *self, int64_t decimals)
+{
+    if (is_whole(self))
+        return round_integers(call, self, decimals);
+    fh_view power = fh_view_real(pow(10, fabs((double)decimals))), *out;
+    FH_TRY(fh_result(call, self->dtype, &self->shape, 0, &out));
+    fh_map(call->plan, decimals < 0 ? FH_FORMULA_round_to_multiple : FH_FORMULA_round_to_fraction,
+           power.value.f64 > FLT_MAX ? ACL_DOUBLE : self->dtype, out, 2, (const fh_view *[]){self, &power});
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_nan_to_num(fh_call *call, const fh_view *self, double nan, double posinf,
+                                   double neginf)
+{
+    if (is_whole(self))
+        return fh_pass_through(call, self->dtype, &self->shape, self);
+    fh_view for_nan = fh_view_real(nan), for_positive = fh_view_real(posinf),
+            for_negative = fh_view_real(neginf);
+    return FH_ELEMENTWISE(call, FH_FORMULA_nan_to_num, self->dtype, self, &for_nan, &for_positive,
+                          &for_negative);
+}
+
+/* A cast keeps the real part. */
+static aclnnStatus plan_real(fh_call *call, const aclnnReal_arguments *a)
+{
+    const fh_view *self = a->self;
+    return fh_pass_through(call, fh_real_of(self->dtype), &self->shape, self);
+}
+
+#include "ops/core/define.h"

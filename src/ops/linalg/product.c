@@ -1,0 +1,195 @@
+/* Products of vectors, and other linear algebra that needs no library. */
+
+#include "ops/core/declare.h"
+#include "ops/core/scalar.h"
+#include "plan/primitives/matmul.h"
+#include "plan/primitives/reduce.h"
+
+static aclnnStatus plan_dot(fh_call *call, const aclnnDot_arguments *a)
+{
+    const fh_view *inputs[] = {a->self, a->tensor};
+    aclDataType dtype;
+    fh_view *out;
+    FH_TRY(fh_require_rank(call, inputs[0], 1, 1));
+    FH_TRY(fh_require_shape(call, inputs[1], &inputs[0]->shape));
+    FH_TRY(fh_common_dtype(call, 2, inputs, 0, &dtype));
+    FH_TRY(fh_result(call, dtype, &(fh_shape){0}, FH_SAME_COUNT, &out));
+    fh_reduce_as(call->plan,
+                 &(fh_reduction){
+                     FH_SUM, fh_widened(dtype), 1, out, {inputs[0], inputs[1]}, .formula = FH_FORMULA_mul});
+    return ACLNN_SUCCESS;
+}
+
+/* The first of two vectors as a column. */
+static aclnnStatus column_of(const fh_call *call, const fh_view *first, const fh_view *second,
+                             fh_view *column)
+{
+    FH_TRY(fh_require_rank(call, first, 1, 1));
+    FH_TRY(fh_require_rank(call, second, 1, 1));
+    *column = fh_view_unsqueeze(first, 1);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_outer(fh_call *call, const aclnnGer_arguments *a)
+{
+    const fh_view *row = a->vec2;
+    fh_view column;
+    aclDataType dtype;
+    FH_TRY(column_of(call, a->self, row, &column));
+    FH_TRY(fh_common_dtype(call, 2, (const fh_view *[]){&column, row}, 0, &dtype));
+    return FH_ELEMENTWISE(call, FH_FORMULA_mul, dtype, &column, row);
+}
+
+/* An optional factor of a result of that dtype. */
+static aclnnStatus factor_of(const fh_call *call, const fh_view *given, aclDataType dtype, fh_view *factor)
+{
+    *factor = given ? *given : fh_view_integer(1);
+    FH_REQUIRE(call, fh_dtype_kind(factor->dtype) <= FH_MAX(fh_dtype_kind(dtype), FH_KIND_INTEGER),
+               "%s has dtype %s, which cannot scale a result of dtype %s", factor->name,
+               fh_dtype_name(factor->dtype), fh_dtype_name(dtype));
+    return ACLNN_SUCCESS;
+}
+
+/* Whether BLAS updates this matrix faster than a map does. */
+static bool suits_blas(const fh_view *matrix, aclDataType dtype)
+{
+    enum { LEAST_SIDE = 64 };
+    return matrix->dtype == fh_widened(dtype) && fh_view_contiguous(matrix) &&
+           FH_MIN(matrix->shape.dim[0], matrix->shape.dim[1]) >= LEAST_SIDE;
+}
+
+static aclnnStatus plan_addr(fh_call *call, const fh_view *self, const fh_view *vec1, const fh_view *row,
+                             const fh_view *given_beta, const fh_view *given_alpha)
+{
+    fh_view column, beta, alpha, *out;
+    aclDataType dtype;
+    FH_TRY(column_of(call, vec1, row, &column));
+    FH_TRY(fh_common_dtype(call, 3, (const fh_view *[]){self, &column, row}, 0, &dtype));
+    FH_TRY(factor_of(call, given_beta, dtype, &beta));
+    FH_TRY(factor_of(call, given_alpha, dtype, &alpha));
+    FH_TRY(fh_result(call, dtype, &(fh_shape){2, {column.shape.dim[0], row->shape.dim[0]}}, 0, &out));
+    FH_TRY(fh_require_broadcast(call, self, out));
+    bool only_adds = fh_scalar_is(&beta, 1) && fh_dtype_in(dtype, FH_FLOATS);
+    if (only_adds && self == out && !fh_scalar_is(&alpha, 0) && suits_blas(out, dtype)) {
+        fh_view wide = fh_view_unsqueeze(row, 0);
+        fh_matmul_as(call->plan, &(fh_product){out, &column, &wide, fh_scalar_real(&alpha), .addend = out});
+        return ACLNN_SUCCESS;
+    }
+    if (only_adds) {
+        fh_view scaled = fh_plan_temp(call->plan, fh_widened(dtype), &column.shape);
+        FH_MAP(call->plan, mul, scaled.dtype, &scaled, &alpha, &column);
+        FH_MAP(call->plan, fma, scaled.dtype, out, &scaled, row, self);
+        return ACLNN_SUCCESS;
+    }
+    /* A beta of 0 keeps even the NaNs of self out of the result. */
+    FH_MAP(call->plan, rank_one_update, dtype, out, fh_scalar_is(&beta, 0) ? &beta : self, &beta, &alpha,
+           &column, row);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_cross(fh_call *call, const aclnnLinalgCross_arguments *a)
+{
+    const fh_view *inputs[] = {a->self, a->other};
+    aclDataType dtype;
+    fh_shape shape;
+    fh_view *out;
+    int dim;
+    FH_TRY(fh_common_dtype(call, 2, inputs, 0, &dtype));
+    FH_TRY(fh_common_shape(call, 2, inputs, &shape));
+    FH_TRY(fh_dim(call, "dim", a->dim, shape.rank, &dim));
+    FH_REQUIRE(call, shape.rank > 0 && shape.dim[dim] == 3, "dim is %d; the size of %s there must be 3", dim,
+               fh_shape_text(&shape).text);
+    FH_TRY(fh_result(call, dtype, &shape, 0, &out));
+
+    fh_view first = fh_view_expand(inputs[0], &shape), second = fh_view_expand(inputs[1], &shape), x[3], y[3];
+    for (int i = 0; i < 3; i++) {
+        x[i] = fh_view_select(&first, dim, i);
+        y[i] = fh_view_select(&second, dim, i);
+    }
+    for (int i = 0; i < 3; i++) {
+        fh_view coordinate = fh_view_select(out, dim, i);
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        FH_MAP(call->plan, determinant, dtype, &coordinate, &x[j], &y[k], &x[k], &y[j]);
+    }
+    fh_plan_side_by_side(call->plan, 0);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_trace(fh_call *call, const aclnnTrace_arguments *a)
+{
+    const fh_view *self = a->self;
+    aclDataType dtype = fh_dtype_kind(self->dtype) < FH_KIND_FLOAT ? ACL_INT64 : self->dtype;
+    fh_view *out;
+    FH_TRY(fh_require_rank(call, self, 2, 2));
+    FH_TRY(fh_result(call, dtype, &(fh_shape){0}, FH_SAME_COUNT, &out));
+    fh_view diagonal = fh_view_diagonal(self, 0);
+    fh_reduce(call->plan, FH_SUM, dtype, out, &diagonal, 1);
+    return ACLNN_SUCCESS;
+}
+
+/* The centres of the cells along dimension `dim` of a grid, from about -1 to 1. */
+static fh_view cell_centres(fh_plan *plan, aclDataType dtype, const fh_shape *grid, int dim,
+                            bool align_corners)
+{
+    int64_t cells = grid->dim[dim];
+    fh_shape shape = fh_reduced_shape(grid, ~(1U << dim), true);
+    fh_view centres = fh_plan_temp(plan, dtype, &shape), numerators = fh_view_index(&shape);
+    fh_view denominator = fh_view_real((double)FH_MAX(cells - align_corners, 1));
+    numerators.offset = 1 - cells;
+    numerators.stride[dim] = 2;
+    FH_MAP(plan, div, ACL_DOUBLE, &centres, &numerators, &denominator);
+    return centres;
+}
+
+/* Column `index` of each matrix, in the rank of the grid. */
+static fh_view affine_column(const fh_view *theta, int index, int rank)
+{
+    fh_view column = fh_view_select(theta, 2, index);
+    while (column.shape.rank < rank)
+        column = fh_view_unsqueeze(&column, 1);
+    return column;
+}
+
+/* Adds one axis at a time, from the innermost out, so that only the last step has the grid's full size. Each
+   column of theta is repeated along the innermost axis, to make that step's rows long. */
+static void plan_grid(fh_plan *plan, const fh_view *out, const fh_view *theta, bool align_corners)
+{
+    int rank = out->shape.rank, axes = rank - 2;
+    aclDataType compute = fh_widened(theta->dtype);
+    fh_view sum = affine_column(theta, axes, rank);
+    fh_shape row = sum.shape, covered = sum.shape;
+    row.dim[axes] = out->shape.dim[axes];
+    for (int dim = axes; dim > 0; dim--) {
+        fh_view column = affine_column(theta, axes - dim, rank), before = sum;
+        fh_view centres = cell_centres(plan, compute, &out->shape, dim, align_corners);
+        if (dim < axes) {
+            column = fh_view_expand(&column, &row);
+            column = fh_dense(plan, &column, compute);
+        }
+        covered.dim[dim] = out->shape.dim[dim];
+        sum = dim == 1 ? *out : fh_plan_temp(plan, compute, &covered);
+        FH_MAP(plan, fma, compute, &sum, &centres, &column, &before);
+    }
+}
+
+static aclnnStatus plan_affine_grid(fh_call *call, const aclnnAffineGrid_arguments *a)
+{
+    const fh_view *theta = a->theta;
+    fh_shape size, shape;
+    fh_view *out;
+    FH_TRY(fh_shape_argument(call, a->size, &size));
+    FH_REQUIRE(call, (size.rank == 4 || size.rank == 5) && fh_shape_valid(&size),
+               "size is %s; it must be [N, C, H, W] or [N, C, D, H, W]", fh_shape_text(&size).text);
+    int axes = size.rank - 2;
+    FH_TRY(fh_require_shape(call, theta, &(fh_shape){3, {size.dim[0], axes, axes + 1}}));
+    shape = size;
+    for (int d = 1; d <= axes; d++)
+        shape.dim[d] = size.dim[d + 1];
+    shape.dim[axes + 1] = axes;
+    FH_TRY(fh_result(call, theta->dtype, &shape, 0, &out));
+    if (fh_view_count(out) > 0)
+        plan_grid(call->plan, out, theta, a->alignCorners);
+    return ACLNN_SUCCESS;
+}
+
+#include "ops/core/define.h"

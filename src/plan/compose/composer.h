@@ -1,0 +1,36 @@
+/* Running a primitive as a composition of others, for a back end that has no version of its own. The
+   composition is planned while it runs, a chunk at a time, so no plan grows with the data. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct fh_composer fh_composer;
+
+/* A back end sets the first three members, and clears the others. */
+struct fh_composer {
+    const fh_limits *limits;
+    /* Memory, aligned to 64 bytes, that the back end takes back when fh_compose has returned. */
+    aclError (*allocate)(fh_composer *composer, size_t size, char **address);
+    aclError (*run)(fh_composer *composer, const fh_plan *plan);
+
+    fh_plan plan; /* the steps that have not run yet; their temporaries last only until they do */
+    char *workspace;
+    uint64_t workspace_size;
+    aclError status;
+};
+
+bool fh_can_compose(const fh_step *step);
+
+/* Runs a bound step of the named operator. */
+aclError fh_compose(fh_composer *composer, const char *name, const fh_step *step);
+
+/* What follows is for the compositions. */
+typedef void fh_composition(fh_composer *composer, const fh_step *step);
+fh_composition fh_compose_attend, fh_compose_convolve, fh_compose_pool;
+
+/* Runs the steps that have been planned. False once anything has failed. */
+bool fh_composer_flush(fh_composer *composer);
+
+/* As fh_plan_temp and fh_dense, for a temporary that outlives the flushes. */
+fh_view fh_composer_temp(fh_composer *composer, aclDataType dtype, const fh_shape *shape);
+fh_view fh_composer_dense(fh_composer *composer, const fh_view *view, aclDataType dtype);

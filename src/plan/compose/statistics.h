@@ -1,0 +1,26 @@
+/* Reductions that take more than one pass. */
+#pragma once
+
+#include "plan/primitives/reduce.h"
+
+/* The float dtype that statistics of `view` are computed in. */
+static inline aclDataType fh_statistics_dtype(const fh_view *view)
+{
+    return view->dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
+}
+
+/* Makes a reduction yield the mean of what it folds. */
+static inline void fh_divide_by_length(fh_reduction *reduction)
+{
+    reduction->divides = true;
+    reduction->divisor = (double)fh_reduced_length(&reduction->in[0]->shape, reduction->dims);
+}
+
+/* Plans FH_DEVIATIONS, choosing its dtype and its centre. */
+void fh_reduce_deviations(fh_plan *plan, fh_reduction reduction);
+
+/* Plans FH_EXPONENTIALS likewise, and returns the temporary that holds the maxima, with the inputs' rank. */
+fh_view fh_reduce_exponentials(fh_plan *plan, fh_reduction reduction);
+
+/* Plans the sums of e^(x - peak) over `dims`, and the peaks, as temporaries of that rank. */
+void fh_sum_exponentials(fh_plan *plan, const fh_view *in, unsigned dims, fh_view *peaks, fh_view *sums);
