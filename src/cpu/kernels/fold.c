@@ -183,14 +183,14 @@ TRUTHS(64)
         }                                                                                                   \
         return start + (found ? __builtin_ctzll(found) : 0);                                                \
     }                                                                                                       \
-    static void argmax_##type##_rows(const fh_totals *totals, const fh_sheet *block, int64_t position)      \
+    static void argmax_##type##_rows(const fh_totals *totals, const fh_panel *block, int64_t position)      \
     {                                                                                                       \
         enum { BATCH = 64 };                                                                                \
         fh_##type peaks[BATCH], *best = (fh_##type *)totals->first;                                         \
         const vbits flip = broadcast_bits(totals->constants, (w) / 8);                                      \
         const int64_t batch = block->columns * ((w) / 8) > 256 ? F##w##_LANES : BATCH;                      \
         for (int64_t first = 0; first < block->rows; first += batch) {                                      \
-            fh_sheet rows = {block->start + first * block->pitch, FH_MIN(batch, block->rows - first),       \
+            fh_panel rows = {block->start + first * block->pitch, FH_MIN(batch, block->rows - first),       \
                              block->columns, block->pitch};                                                 \
             for (int64_t k = 0; k < rows.rows; k += F##w##_LANES)                                           \
                 store_bits(peaks + k, identity_of(maximum_##type##_rule).first);                            \

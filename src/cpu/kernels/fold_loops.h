@@ -203,7 +203,7 @@ FH_INLINE lanes fold_row(const rule r, source row, int64_t length, int64_t group
     return merge_vectors(r, totals);
 }
 
-FH_INLINE void fold_batch(const rule r, lanes *folded, const char *constants, fh_sheet rows, source row,
+FH_INLINE void fold_batch(const rule r, lanes *folded, const char *constants, fh_panel rows, source row,
                           int64_t groups, int64_t advance)
 {
     for (int64_t i = 0; i < rows.rows; i++) {
@@ -218,7 +218,7 @@ FH_INLINE void fold_batch(const rule r, lanes *folded, const char *constants, fh
 
 /* The streams are the quarters or the halves of a long row. Batches of short rows take turns between the
    quarters of the block. */
-TEMPLATE void fold_rows(const rule r, fh_totals totals, fh_sheet block)
+TEMPLATE void fold_rows(const rule r, fh_totals totals, fh_panel block)
 {
     const int64_t run = FH_FOLD_BYTES / r.lane, groups = block.columns / (FH_FOLD_GROUP * run);
     const int64_t pages = groups * FH_FOLD_GROUP * run * r.size / PAGE;
@@ -230,7 +230,7 @@ TEMPLATE void fold_rows(const rule r, fh_totals totals, fh_sheet block)
     for (int64_t first = 0; first < apart; first += batch)
         for (int64_t k = first; k < block.rows; k += apart) {
             lanes folded[VECTOR_BYTES];
-            fh_sheet rows = {block.start + k * block.pitch, FH_MIN(batch, block.rows - k), block.columns,
+            fh_panel rows = {block.start + k * block.pitch, FH_MIN(batch, block.rows - k), block.columns,
                              block.pitch};
             if (groups == 0)
                 fold_batch(r, folded, totals.constants + k * r.lane, rows, row, 0, 0);
@@ -276,7 +276,7 @@ FH_INLINE void fold_band(const rule r, fh_totals totals, source band, int64_t ro
     }
 }
 
-FH_INLINE source band_at(const rule r, fh_sheet block, int64_t position, int64_t row, int64_t step)
+FH_INLINE source band_at(const rule r, fh_panel block, int64_t position, int64_t row, int64_t step)
 {
     return (source){block.start + row * block.pitch,
                     block.pitch,
@@ -286,7 +286,7 @@ FH_INLINE source band_at(const rule r, fh_sheet block, int64_t position, int64_t
                     .half = 4 * step};
 }
 
-TEMPLATE void fold_columns(const rule r, fh_totals totals, fh_sheet block, int64_t position)
+TEMPLATE void fold_columns(const rule r, fh_totals totals, fh_panel block, int64_t position)
 {
     /* An odd distance puts the rows of a group in different sets of the cache. */
     const int64_t far = (block.rows / FH_FOLD_GROUP - 1) | 1;
@@ -310,7 +310,7 @@ TEMPLATE void merge_totals(const rule r, fh_totals totals, fh_totals later, int6
 /* Defines the fh_fold `name`, whose name##_rows must have been declared. */
 #define FOLD_COLUMNS(name, size, lane, form, load, term, combine, merge, low, high)              \
     static const rule name##_rule = {size, lane, form, load, term, combine, merge, {low, high}}; \
-    static void name##_columns(const fh_totals *totals, const fh_sheet *block, int64_t position) \
+    static void name##_columns(const fh_totals *totals, const fh_panel *block, int64_t position) \
     {                                                                                            \
         fold_columns(name##_rule, *totals, *block, position);                                    \
     }                                                                                            \
@@ -325,7 +325,7 @@ TEMPLATE void merge_totals(const rule r, fh_totals totals, fh_totals later, int6
 #define FOLD(name, ...)                                                                       \
     static fh_fold_loop name##_rows;                                                          \
     FOLD_COLUMNS(name, __VA_ARGS__)                                                           \
-    static void name##_rows(const fh_totals *totals, const fh_sheet *block, int64_t position) \
+    static void name##_rows(const fh_totals *totals, const fh_panel *block, int64_t position) \
     {                                                                                         \
         (void)position;                                                                       \
         fold_rows(name##_rule, *totals, *block);                                              \

@@ -67,7 +67,7 @@ FH_INLINE vm32 lanes_from(int32_t first)
 }
 
 /* Finds `rows` rows of `a` from r, repeating the last past the end, and clears their sums. */
-FH_INLINE void start_rows(int rows, const fh_sheet *a, int64_t r, const float **x, vf32 (*sum)[STREAMS])
+FH_INLINE void start_rows(int rows, const fh_panel *a, int64_t r, const float **x, vf32 (*sum)[STREAMS])
 {
     EACH_OF (t, rows) {
         x[t] = (const void *)(a->start + FH_MIN(r + t, a->rows - 1) * a->pitch);
@@ -96,7 +96,7 @@ FH_INLINE quad add_pairs(quad a, quad b)
 }
 
 /* `rows` rows of `a` from r, times STREAMS rows of the weights from c. Past the end, the last is repeated. */
-FH_INLINE void dot_rows(aclDataType dtype, int rows, float *sums, float alpha, const fh_sheet *a, int64_t r,
+FH_INLINE void dot_rows(aclDataType dtype, int rows, float *sums, float alpha, const fh_panel *a, int64_t r,
                         const fh_weights *b, int64_t c)
 {
     const int64_t k = b->block.columns, n = b->block.rows, whole = k - k % F32_LANES;
@@ -147,7 +147,7 @@ FH_INLINE void dot_rows(aclDataType dtype, int rows, float *sums, float alpha, c
     }
 }
 
-FH_INLINE void dots(aclDataType dtype, float *sums, float alpha, const fh_sheet *a, const fh_weights *b)
+FH_INLINE void dots(aclDataType dtype, float *sums, float alpha, const fh_panel *a, const fh_weights *b)
 {
     for (int64_t c = 0; c < b->block.rows; c += STREAMS)
         for (int64_t r = 0; r < a->rows; r += ROWS)
@@ -157,14 +157,14 @@ FH_INLINE void dots(aclDataType dtype, float *sums, float alpha, const fh_sheet 
                 dot_rows(dtype, ROWS, sums, alpha, a, r, b, c);
 }
 
-/* Where the scales of row i of weights that are not turned begin. */
+/* Where the scales of row i of weights that are not transposed begin. */
 FH_INLINE int64_t scales_of_row(const fh_weights *b, int64_t i)
 {
     return (b->skipped + i) / b->group * b->block.columns;
 }
 
 /* `rows` rows of `a` from r, times rows [i, end) of the weights in the STREAMS vectors from column c. */
-FH_INLINE void add_rows(aclDataType dtype, int rows, float *sums, float alpha, const fh_sheet *a, int64_t r,
+FH_INLINE void add_rows(aclDataType dtype, int rows, float *sums, float alpha, const fh_panel *a, int64_t r,
                         const fh_weights *b, int64_t c, int64_t i, int64_t end)
 {
     const int64_t n = b->block.columns, ahead = (end - i) * b->block.pitch;
@@ -199,7 +199,7 @@ FH_INLINE void add_rows(aclDataType dtype, int rows, float *sums, float alpha, c
     }
 }
 
-FH_INLINE void axpys(aclDataType dtype, float *sums, float alpha, const fh_sheet *a, const fh_weights *b)
+FH_INLINE void axpys(aclDataType dtype, float *sums, float alpha, const fh_panel *a, const fh_weights *b)
 {
     const int64_t k = b->block.rows, depth = a->rows == 1 ? 4 : 16; /* it divides a group */
     for (int64_t i = 0; i < k; i += depth)
@@ -230,8 +230,8 @@ FH_INLINE void dequantize(aclDataType dtype, float *packed, fh_weights b)
     const int64_t length = b.block.columns;
     for (int64_t r = 0; r < b.block.rows; r++, packed += length) {
         const char *row = b.block.start + r * b.block.pitch;
-        int64_t at = b.turned ? r * b.groups : scales_of_row(&b, r);
-        if (!b.turned)
+        int64_t at = b.transposed ? r * b.groups : scales_of_row(&b, r);
+        if (!b.transposed)
             dequantize_run(dtype, packed, row, 0, length, b.scales + at, b.offsets + at, 1);
         else
             for (int64_t i = -b.skipped; i < length; i += b.group, at++)
@@ -241,9 +241,9 @@ FH_INLINE void dequantize(aclDataType dtype, float *packed, fh_weights b)
 }
 
 #define THIN_LOOP(name, format)                                                                   \
-    static void name##_##format(float *sums, float alpha, const fh_sheet *a, const fh_weights *b) \
+    static void name##_##format(float *sums, float alpha, const fh_panel *a, const fh_weights *b) \
     {                                                                                             \
-        const fh_sheet rows = *a;                                                                 \
+        const fh_panel rows = *a;                                                                 \
         const fh_weights weights = *b;                                                            \
         name((aclDataType)FH_DTYPE_##format, sums, alpha, &rows, &weights);                       \
     }

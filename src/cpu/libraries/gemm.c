@@ -4,21 +4,21 @@
 
 static int rows_of(const fh_matrix *matrix)
 {
-    return (int)(matrix->turned ? matrix->block.columns : matrix->block.rows);
+    return (int)(matrix->transposed ? matrix->block.columns : matrix->block.rows);
 }
 
 static int columns_of(const fh_matrix *matrix)
 {
-    return (int)(matrix->turned ? matrix->block.rows : matrix->block.columns);
+    return (int)(matrix->transposed ? matrix->block.rows : matrix->block.columns);
 }
 
 static int pitch_of(const fh_matrix *matrix, aclDataType dtype)
 {
-    const fh_sheet *block = &matrix->block;
+    const fh_panel *block = &matrix->block;
     return (int)(block->rows > 1 ? block->pitch >> __builtin_ctz(fh_dtype_size(dtype)) : block->columns);
 }
 
-static int transposed(bool condition)
+static int transposition(bool condition)
 {
     return condition ? FH_TRANSPOSE : FH_NO_TRANSPOSE;
 }
@@ -34,17 +34,18 @@ void fh_gemm(aclDataType dtype, const fh_matrix *out, double alpha, const fh_mat
     const double alpha64[2] = {alpha}, beta64[2] = {accumulate};
 
     /* gemm would copy b. gemv may multiply what is in `out` by a beta of 0, which does not clear a NaN. */
-#define MULTIPLY(p, alpha, beta)                                                                             \
-    (m == 1 && accumulate                                                                                    \
-         ? fh_blas.p##gemv(FH_ROW_MAJOR, transposed(!b->turned), (int)b->block.rows, (int)b->block.columns,  \
-                           alpha, right, ldb, left, a->turned ? lda : 1, beta, result,                       \
-                           out->turned ? ldc : 1)                                                            \
-         : fh_blas.p##gemm(out->turned ? FH_COLUMN_MAJOR : FH_ROW_MAJOR,                                     \
-                           transposed(a->turned != out->turned), transposed(b->turned != out->turned), m, n, \
-                           k, alpha, left, lda, right, ldb, beta, result, ldc))
-#define UPDATE(p, alpha)                                                                                 \
-    fh_blas.p##ger(out->turned ? FH_COLUMN_MAJOR : FH_ROW_MAJOR, m, n, alpha, left, a->turned ? 1 : lda, \
-                   right, b->turned ? ldb : 1, result, ldc)
+#define MULTIPLY(p, alpha, beta)                                                                          \
+    (m == 1 && accumulate                                                                                 \
+         ? fh_blas.p##gemv(FH_ROW_MAJOR, transposition(!b->transposed), (int)b->block.rows,               \
+                           (int)b->block.columns, alpha, right, ldb, left, a->transposed ? lda : 1, beta, \
+                           result, out->transposed ? ldc : 1)                                             \
+         : fh_blas.p##gemm(out->transposed ? FH_COLUMN_MAJOR : FH_ROW_MAJOR,                              \
+                           transposition(a->transposed != out->transposed),                               \
+                           transposition(b->transposed != out->transposed), m, n, k, alpha, left, lda,    \
+                           right, ldb, beta, result, ldc))
+#define UPDATE(p, alpha)                                                                \
+    fh_blas.p##ger(out->transposed ? FH_COLUMN_MAJOR : FH_ROW_MAJOR, m, n, alpha, left, \
+                   a->transposed ? 1 : lda, right, b->transposed ? ldb : 1, result, ldc)
     bool rank_one = k == 1 && accumulate;
     if (rank_one && dtype == ACL_FLOAT)
         UPDATE(s, *alpha32);

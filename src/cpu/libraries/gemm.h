@@ -3,10 +3,10 @@
 
 #include "cpu/walk/slab.h"
 
-/* The block holds the matrix, or its transpose if `turned`. Its sizes and its pitch fit an int. */
+/* The block holds the matrix, or its transpose if `transposed`. Its sizes and its pitch fit an int. */
 typedef struct fh_matrix {
-    fh_sheet block;
-    bool turned;
+    fh_panel block;
+    bool transposed;
 } fh_matrix;
 
 /* out = alpha * a @ b, plus `out` if `accumulate`, in f32, f64, c64 or c128. */

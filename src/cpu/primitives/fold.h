@@ -18,7 +18,7 @@ typedef struct fh_totals {
 } fh_totals;
 
 /* Adds a block to the totals; `position` is that of the first element of each result. */
-typedef void fh_fold_loop(const fh_totals *totals, const fh_sheet *block, int64_t position);
+typedef void fh_fold_loop(const fh_totals *totals, const fh_panel *block, int64_t position);
 
 typedef struct fh_fold {
     /* Each row is one result's, and at least FH_FOLD_BYTES / lane long. */

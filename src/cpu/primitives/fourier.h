@@ -11,8 +11,8 @@ static inline fh_c128 fh_root_of_unity(int64_t j, int64_t n)
 {
     int64_t quarters = (4 * j + n / 2) / n;
     double angle = M_PI_2 * (double)(4 * j - quarters * n) / (double)n, c = cos(angle), s = sin(angle);
-    const fh_c128 turned[] = {{c, -s}, {-s, -c}, {-c, s}, {s, c}};
-    return turned[quarters % 4];
+    const fh_c128 rotated[] = {{c, -s}, {-s, -c}, {-c, s}, {s, c}};
+    return rotated[quarters % 4];
 }
 
 /* The primitive in f64 and c128. */

@@ -1,5 +1,4 @@
-/* The map, find and random primitives: they set up a pipeline, and choose its pieces or tiles, and its
- * threads. */
+/* The map, find and random primitives: they choose a walker, its tiles and its threads. */
 #include "cpu/primitives/map.h"
 
 #include <stdlib.h>
@@ -7,7 +6,7 @@
 
 #include "aclnn/opdev/op_errno.h"
 #include "base/error.h"
-#include "cpu/walk/dense.h"
+#include "cpu/walk/walk.h"
 #include "plan/primitives/find.h"
 #include "plan/primitives/random.h"
 
@@ -15,21 +14,6 @@
 static bool is_far(int64_t bytes)
 {
     return bytes >= (4 << 20) && bytes >= fh_cpu_stream_threshold();
-}
-
-/* Streaming saves reading each line of the output before it is overwritten, unless it is read anyway. */
-static bool can_stream(const fh_pipeline *j)
-{
-    /* Behind slow arithmetic, those reads cost nothing, whereas it would wait for streamed stores. */
-    int cost = fh_signatures[j->params->kernel].cost;
-    if (!j->table && !j->params->route[0].length && cost >= FH_COST_f32w && cost < FH_COST_c64)
-        return false;
-    const fh_view *out = j->views;
-    int last = out->shape.rank - 1;
-    for (int i = 1; i <= j->inputs; i++)
-        if (j->views[i].data == out->data && j->views[i].offset == out->offset)
-            return false;
-    return last >= 0 && out->stride[last] == 1 && out->shape.dim[last] * fh_dtype_size(out->dtype) >= 1024;
 }
 
 static bool is_broadcast(const fh_view *view)
@@ -40,151 +24,222 @@ static bool is_broadcast(const fh_view *view)
     return repeats;
 }
 
-static int widest_on_route(const fh_route *route, int widest)
+/* Streaming saves reading each line of an output before it is overwritten, unless it is read anyway. */
+static bool can_stream(const fh_walk *j)
 {
-    if (route->length)
-        widest = FH_MAX(widest, fh_buffered_size(fh_signatures[route->kernel[0]].in[0]));
-    return FH_MAX(widest, fh_size_after(route, 1));
-}
-
-/* Whether the kernel can work on the rows of every operand where they are. */
-static bool needs_no_buffer(const fh_pipeline *j)
-{
-    if (!j->loop || !j->first_input)
+    /* Behind slow arithmetic, those reads cost nothing, whereas it would wait for streamed stores. */
+    const fh_program *program = j->schedule.program;
+    if (j->schedule.cost >= FH_COST_f32w && j->schedule.cost < FH_COST_c64 &&
+        program->code[program->length - 1].action == FH_COMPUTE)
         return false;
-    for (int v = 0; v <= j->inputs; v++) {
-        const fh_view *view = &j->views[v];
-        if (view->stride[view->shape.rank - 1] != 1 || j->params->route[v].length ||
-            !fh_view_in_memory(view) || !fh_dtype_size(view->dtype))
+    int last = j->views->shape.rank - 1;
+    for (const fh_view *out = j->views; out < j->views + j->outputs; out++) {
+        for (int v = j->outputs; v < j->operands; v++)
+            if (j->views[v].data == out->data && j->views[v].offset == out->offset)
+                return false;
+        if (last < 0 || out->stride[last] != 1 || out->shape.dim[last] * fh_dtype_size(out->dtype) < 1024)
             return false;
     }
     return true;
 }
 
-/* Far from the caches, pieces are as short as the calls for each allow. Otherwise they are as long as the
-   buffers allow, since a pipelined kernel takes time to fill and drain. */
-static void cut_pieces(fh_pipeline *j, int widest, int passes, bool far)
+/* A program with many values at once gets smaller buffers, so that together they still fit the cache. */
+static int64_t buffer_bytes(const fh_schedule *schedule)
 {
-    int cost = fh_signatures[j->params->kernel].cost;
-    bool fills = !j->loop && !fh_view_in_memory(&j->views[1]);
-    int bytes = fills || passes > 2 ? 2048 : passes > 1 ? 1024 : 512;
-    j->run = fh_sweep_run;
-    j->items = fh_view_count(j->views);
-    /* Longer kernels prefetch for themselves, in step with their arithmetic. */
-    j->prefetch = far && cost < (passes > 1 ? FH_COST_f32w : FH_COST_f32);
-    int longest = j->stream ? FH_TILE_BYTES / 2 : needs_no_buffer(j) ? 1 << 20 : FH_TILE_BYTES;
-    j->piece = FH_MAX(64, (j->prefetch ? bytes : longest) / widest);
+    enum { MOST_FULL_BUFFERS = 8 };
+    int64_t bytes = FH_TILE_BYTES;
+    while (bytes * schedule->buffers > MOST_FULL_BUFFERS * (int64_t)FH_TILE_BYTES &&
+           bytes > FH_LISTED_TILE * (int64_t)schedule->widest)
+        bytes /= 2;
+    return bytes;
 }
 
-static void cut_tiles(fh_pipeline *j, int widest, int passes, bool large)
+/* Far from the caches, tiles are as short as the calls for each allow. Otherwise they are as long as the
+   buffers allow, since a pipelined kernel takes time to fill and drain. */
+static void cut_rows(fh_walk *j, int passes, bool far)
+{
+    const fh_schedule *s = &j->schedule;
+    bool fills = s->uniform >> s->program->result[0] & 1;
+    bool needs_no_buffer =
+        j->outputs == 1 && s->program->length == 1 && !s->uniform && s->program->code->action != FH_CAST;
+    int bytes = fills || passes > 2 ? 2048 : passes > 1 ? 1024 : 512;
+    j->run = fh_walk_dense;
+    j->items = fh_view_count(j->views);
+    /* Longer kernels prefetch for themselves, in step with their arithmetic. */
+    j->prefetch = far && s->cost < (passes > 1 ? FH_COST_f32w : FH_COST_f32);
+    int64_t longest = j->stream ? j->buffer_bytes / 2 : needs_no_buffer ? 1 << 20 : j->buffer_bytes;
+    j->tile_length = FH_MAX(64, (j->prefetch ? FH_MIN(bytes, j->buffer_bytes) : longest) / s->widest);
+}
+
+static void cut_tiles(fh_walk *j, int passes, bool large)
 {
     /* Short tiles let streamed stores overlap with the loads and the arithmetic. */
-    int64_t capacity = FH_TILE_BYTES / widest;
-    fh_tiling_init(&j->tiling, j->views, j->first_input + j->inputs, capacity,
+    int64_t capacity = j->buffer_bytes / j->schedule.widest;
+    fh_tiling_init(&j->tiling, j->views, j->operands, capacity,
                    j->stream && passes < 3 ? capacity / 4 : capacity);
     if (j->stream)
         fh_tiling_align(&j->tiling, j->views);
-    j->run = fh_pipeline_run;
+    j->run = fh_walk_tiled;
     j->items = j->tiling.count;
     j->prefetch = large && (j->stream || j->tiling.transposed);
 }
 
-/* Divides the job into items, and returns about how many nanoseconds they would take one thread. `others` is
-   the number of elements that other steps write to the same tensor. */
-static double divide(fh_pipeline *j, int64_t others)
+static fh_input_kinds kinds_of_inputs(const fh_walk *j, bool dense)
 {
-    int widest = 1, traffic = 0, distinct = 0, passes = j->loop != NULL;
-    int64_t count = fh_view_count(j->views), whole = count + others;
-    for (int v = 0; v < j->first_input + j->inputs; v++) {
-        int size = fh_buffered_size(j->views[v].dtype);
-        const fh_route *route = &j->params->route[1 - j->first_input + v];
-        /* A scalar is cast before it fills a tile. */
-        widest = j->views[v].slot == FH_SLOT_SCALAR ? FH_MAX(widest, fh_size_after(route, size))
-                                                    : widest_on_route(route, FH_MAX(widest, size));
-        passes +=
-            j->views[v].slot == FH_SLOT_SCALAR ? 0 : route->length + (j->views[v].slot == FH_SLOT_INDEX);
-        traffic += fh_view_in_memory(&j->views[v]) ? size : 0;
-        distinct += fh_view_in_memory(&j->views[v]) && !is_broadcast(&j->views[v]) ? size : 0;
+    fh_input_kinds kinds = {.gathered = dense ? 0 : (1U << (j->operands - j->outputs)) - 1};
+    for (int i = 0; i < j->operands - j->outputs; i++) {
+        const fh_view *in = &j->views[j->outputs + i];
+        kinds.uniform |= (unsigned)(dense ? in->stride[in->shape.rank - 1] == 0 : in->slot == FH_SLOT_SCALAR)
+                         << i;
+        kinds.repeating |= (unsigned)(!dense && is_broadcast(in)) << i;
     }
-    j->stream = j->first_input && is_far(whole * fh_dtype_size(j->views->dtype)) && can_stream(j);
-    double each = 0.012 * traffic + 0.05 * passes + 0.1 * fh_signatures[j->params->kernel].cost;
-    if (fh_sweep_suits(j)) {
-        cut_pieces(j, widest, passes, is_far(whole * distinct * 3 / 4));
+    return kinds;
+}
+
+static aclError out_of_memory(const fh_plan *plan)
+{
+    return fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
+}
+
+/* Schedules the program and divides the job into items. Adds about how many nanoseconds they would take one
+   thread. `others` is the number of elements that other steps write to the same tensor. */
+static aclError divide(fh_walk *j, const fh_plan *plan, const fh_program *program, int64_t others,
+                       double *nanoseconds)
+{
+    bool dense = fh_has_dense_rows(j);
+    if (!fh_schedule_init(&j->schedule, program, j->outputs ? j->views : NULL, j->views + j->outputs,
+                          kinds_of_inputs(j, dense)))
+        return out_of_memory(plan);
+    int traffic = 0, distinct = 0, passes = j->schedule.passes;
+    int64_t count = fh_view_count(j->views), whole = count + others;
+    for (const fh_view *view = j->views; view < j->views + j->operands; view++) {
+        int size = fh_view_in_memory(view) ? fh_buffered_size(view->dtype) : 0;
+        passes += view->slot == FH_SLOT_INDEX;
+        traffic += size;
+        distinct += is_broadcast(view) ? 0 : size;
+    }
+    j->buffer_bytes = buffer_bytes(&j->schedule);
+    j->stream = j->outputs && is_far(whole * j->outputs * fh_dtype_size(j->views->dtype)) && can_stream(j);
+    double each = 0.012 * traffic + 0.05 * passes + 0.1 * j->schedule.cost;
+    if (dense) {
+        cut_rows(j, passes, is_far(whole * distinct * 3 / 4));
     } else {
-        cut_tiles(j, widest, passes, whole * traffic > (4 << 20));
+        cut_tiles(j, passes, whole * traffic > (4 << 20));
         each += (j->tiling.listed || j->tiling.transposed ? 0.3 : 0) + (j->random ? 0.5 : 0);
     }
-    return each * (double)count;
+    *nanoseconds += each * (double)count;
+    return ACL_SUCCESS;
 }
 
 static void run_items(void *shared, int64_t begin, int64_t end, int thread)
 {
-    fh_pipeline *j = shared;
+    fh_walk *j = shared;
     j->run(j, begin, end, thread);
     if (j->stream)
         fh_cpu_stream_end();
 }
 
-static void run(fh_pipeline *j)
+static aclError run(fh_walk *j, const fh_plan *plan, const fh_program *program)
 {
-    int threads = fh_threads_for(divide(j, 0));
-    fh_parallel(threads, j->items, run_items, j);
+    double nanoseconds = 0;
+    FH_TRY(divide(j, plan, program, 0, &nanoseconds));
+    fh_parallel(fh_threads_for(nanoseconds), j->items, run_items, j);
+    return ACL_SUCCESS;
 }
 
-static aclError prepare(fh_pipeline *j, const fh_plan *plan, const fh_step *step, int first_input)
+static void start(fh_walk *j, const fh_view *views, int outputs, int inputs)
 {
-    j->views = step->view + 1 - first_input;
-    j->params = fh_step_params(step);
-    j->inputs = step->inputs;
-    j->first_input = first_input;
-    j->loop = fh_cpu_loop(j->params->kernel);
-    j->table = NULL;
+    j->views = views;
+    j->outputs = outputs;
+    j->operands = outputs + inputs;
     j->random = false;
     atomic_init(&j->found, false);
-    if (j->params->rounded == ACL_DT_UNDEFINED)
-        return ACL_SUCCESS;
-    j->loop = fh_cpu_look_up;
-    j->table = fh_cpu_half_table(j->params->kernel, j->params->rounded);
-    return j->table ? ACL_SUCCESS : fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
 }
 
-/* Small dense operands of the kernel's own dtypes need no tiles. */
-static bool run_at_once(const fh_pipeline *j)
+enum { SMALL = 4096, SMALL_COST = 1 << 15 };
+
+static __attribute__((noinline)) bool evaluate_at_once(const fh_program *program, const fh_view *views,
+                                                       int64_t count, unsigned scalars)
 {
-    enum { SMALL = 4096 };
-    const void *starts[FH_MAX_OPERANDS] = {NULL, NULL, j->table};
-    if (j->views->shape.rank != 1 || j->views->shape.dim[0] > SMALL || !needs_no_buffer(j))
+    fh_schedule schedule;
+    const fh_view *inputs = views + program->results;
+    if (!fh_schedule_init(&schedule, program, views, inputs, (fh_input_kinds){.uniform = scalars}) ||
+        count * schedule.widest > buffer_bytes(&schedule) || count * schedule.cost > SMALL_COST)
         return false;
-    for (int v = 0; v <= j->inputs; v++)
-        starts[v] = fh_view_start(&j->views[v]);
-    j->loop(j->views->shape.dim[0], (void *)starts[0], starts + 1);
+    FH_EVALUATOR(evaluator, &schedule, FH_ROUND_UP(count * schedule.widest, 64));
+    fh_rows targets[FH_PROGRAM_RESULTS];
+    for (int k = 0; k < program->results; k++)
+        targets[k] = (fh_rows){fh_view_start(&views[k]), 0, true};
+    for (int i = 0; i < program->inputs; i++) {
+        if (scalars >> i & 1)
+            fh_set_uniform_input(&evaluator, i, &inputs[i].value);
+        else
+            fh_set_input(&evaluator, i, (fh_rows){fh_view_start(&inputs[i]), 0, true});
+    }
+    fh_evaluate(&evaluator, 1, count, targets);
     return true;
+}
+
+/* Small contiguous operands are one tile, and need no walker; nor, for a single kernel, an evaluator. */
+static bool run_at_once(const fh_program *program, const fh_view *views)
+{
+    const void *starts[FH_MAP_OPERANDS];
+    int64_t count = fh_view_count(views);
+    unsigned scalars = 0;
+    if (count > SMALL)
+        return false;
+    for (int v = 0; v < program->results + program->inputs; v++) {
+        if (views[v].slot == FH_SLOT_SCALAR && fh_dtype_size(views[v].dtype))
+            scalars |= 1U << (v - program->results);
+        else if (fh_view_in_memory(&views[v]) && fh_dtype_size(views[v].dtype) &&
+                 fh_view_contiguous(&views[v]))
+            starts[v] = fh_view_start(&views[v]);
+        else
+            return false;
+    }
+    const fh_instruction *code = program->code;
+    if (scalars || program->length != 1 || program->results != 1 || code->kernels.length != 1)
+        return evaluate_at_once(program, views, count, scalars);
+    const void *operands[FH_MAX_INPUTS];
+    for (int k = 0; k < code->arity; k++)
+        operands[k] = starts[1 + code->operand[k]];
+    if (code->action == FH_ROUNDED &&
+        !(operands[1] = fh_cpu_half_table(code->kernels.kernel[0], code->dtype)))
+        return false;
+    (code->action == FH_ROUNDED ? fh_cpu_look_up
+                                : fh_cpu_loop(code->kernels.kernel[0]))(count, (void *)starts[0], operands);
+    return true;
+}
+
+static __attribute__((noinline)) aclError walk_map(const fh_plan *plan, const fh_step *step)
+{
+    fh_walk j;
+    const fh_program *program = fh_step_params(step);
+    start(&j, fh_map_arranged(step, j.arranged), step->outputs, step->inputs);
+    bool merged = j.views->shape.rank == 1 && j.views != step->view;
+    return merged && run_at_once(program, j.views) ? ACL_SUCCESS : run(&j, plan, program);
 }
 
 aclError fh_cpu_map(const fh_plan *plan, const fh_step *step)
 {
-    fh_pipeline j;
-    FH_TRY(prepare(&j, plan, step, 1));
-    if (!run_at_once(&j))
-        run(&j);
-    return ACL_SUCCESS;
+    return run_at_once(fh_step_params(step), step->view) ? ACL_SUCCESS : walk_map(plan, step);
 }
 
 typedef struct group {
-    fh_pipeline *members;
+    fh_walk *members;
     int count;
-    int64_t slabs;
+    int64_t rounds;
 } group;
 
 /* Each map sweeps its output in order of address, so equal fractions of their items lie close together. */
-static void run_slabs(void *shared, int64_t begin, int64_t end, int thread)
+static void run_rounds(void *shared, int64_t begin, int64_t end, int thread)
 {
     const group *g = shared;
-    for (int64_t slab = begin; slab < end; slab++)
-        for (fh_pipeline *j = g->members; j < g->members + g->count; j++) {
+    for (int64_t round = begin; round < end; round++)
+        for (fh_walk *j = g->members; j < g->members + g->count; j++) {
             __int128 items = j->items;
-            int64_t first = (int64_t)(items * slab / g->slabs),
-                    last = (int64_t)(items * (slab + 1) / g->slabs);
+            int64_t first = (int64_t)(items * round / g->rounds),
+                    last = (int64_t)(items * (round + 1) / g->rounds);
             if (first < last)
                 j->run(j, first, last, thread);
         }
@@ -193,13 +248,13 @@ static void run_slabs(void *shared, int64_t begin, int64_t end, int thread)
 
 aclError fh_cpu_maps_side_by_side(const fh_plan *plan, const fh_step *first, int count)
 {
-    enum { SLAB_BYTES = 96 << 10, SHARE_BYTES = 8 << 10 };
+    enum { ROUND_BYTES = 96 << 10, SHARE_BYTES = 8 << 10 };
     int64_t bytes = 0;
     const fh_step *step = first;
     for (int i = 0; i < count; i++, step = fh_step_next(step))
         bytes += fh_view_count(step->view) * fh_buffered_size(step->view->dtype);
-    group g = {NULL, count, bytes / FH_MAX(SLAB_BYTES, count * SHARE_BYTES)};
-    if (g.slabs >= 4)
+    group g = {NULL, count, bytes / FH_MAX(ROUND_BYTES, count * SHARE_BYTES)};
+    if (g.rounds >= 4)
         g.members = malloc(count * sizeof *g.members);
 
     int64_t written = 0;
@@ -211,12 +266,14 @@ aclError fh_cpu_maps_side_by_side(const fh_plan *plan, const fh_step *first, int
     aclError status = ACL_SUCCESS;
     step = first;
     for (int i = 0; i < count && status == ACL_SUCCESS; i++, step = fh_step_next(step)) {
-        status = g.members ? prepare(&g.members[i], plan, step, 1) : fh_cpu_map(plan, step);
-        if (g.members)
-            nanoseconds += divide(&g.members[i], written - fh_view_count(step->view));
+        fh_walk *j = g.members ? &g.members[i] : NULL;
+        if (j)
+            start(j, fh_map_arranged(step, j->arranged), step->outputs, step->inputs);
+        status = j ? divide(j, plan, fh_step_params(step), written - fh_view_count(step->view), &nanoseconds)
+                   : fh_cpu_map(plan, step);
     }
     if (g.members && status == ACL_SUCCESS)
-        fh_parallel(fh_threads_for(nanoseconds), g.slabs, run_slabs, &g);
+        fh_parallel(fh_threads_for(nanoseconds), g.rounds, run_rounds, &g);
     free(g.members);
     return status;
 }
@@ -224,9 +281,9 @@ aclError fh_cpu_maps_side_by_side(const fh_plan *plan, const fh_step *first, int
 aclError fh_cpu_find(const fh_plan *plan, const fh_step *step)
 {
     const fh_find_params *params = fh_step_params(step);
-    fh_pipeline j;
-    FH_TRY(prepare(&j, plan, step, 0));
-    run(&j);
+    fh_walk j;
+    start(&j, step->view + 1, 0, step->inputs);
+    FH_TRY(run(&j, plan, &params->predicate));
     if (j.found && params->failure)
         return fh_fail(ACLNN_ERR_PARAM_INVALID, "%s: %s %s", plan->name, step->view[1].name, params->failure);
     *fh_view_start(step->view) = (char)(j.found != params->invert);
@@ -243,12 +300,10 @@ static uint64_t read_word(const fh_view *view)
 aclError fh_cpu_random(const fh_plan *plan, const fh_step *step)
 {
     const fh_random_params *params = fh_step_params(step);
-    fh_pipeline j;
-    FH_TRY(prepare(&j, plan, step, 1));
-    j.inputs -= 2;
+    fh_walk j;
+    start(&j, step->view, 1, step->inputs - 2);
     j.random = true;
-    j.seed = read_word(&step->view[j.inputs + 1]);
-    j.offset = read_word(&step->view[j.inputs + 2]) + params->offset;
-    run(&j);
-    return ACL_SUCCESS;
+    j.seed = read_word(&step->view[j.operands]);
+    j.offset = read_word(&step->view[j.operands + 1]) + params->offset;
+    return run(&j, plan, &params->program);
 }

@@ -33,7 +33,7 @@ enum { ADDEND_PIECE = 1024, LEAST_TILE = 32, WHOLE = 1 << 30 /* as much as BLAS 
 typedef struct operand {
     const fh_view *view;
     int row, column; /* its dimensions; all are exchanged if the job is out^T = b^T a^T */
-    bool turned;     /* whether its blocks hold its transpose */
+    bool transposed; /* whether its blocks hold its transpose */
     bool as_it_lies;
     fh_route route;
 } operand;
@@ -69,14 +69,14 @@ static fh_slab_place place_of(const worker *w, int which)
     int64_t offset = o->view->offset + fh_piece_offset(&w->job->batch, &w->batch, o->view) +
                      rows->start * down + columns->start * across;
     return (fh_slab_place){o->view->data + offset * fh_dtype_bits(o->view->dtype) / 8, o->view->dtype,
-                           o->turned ? (fh_grid){columns->length, rows->length, across, down}
-                                     : (fh_grid){rows->length, columns->length, down, across}};
+                           o->transposed ? (fh_grid){columns->length, rows->length, across, down}
+                                         : (fh_grid){rows->length, columns->length, down, across}};
 }
 
-static fh_sheet block_at(const fh_slab_place *place)
+static fh_panel block_at(const fh_slab_place *place)
 {
     const fh_grid *grid = &place->grid;
-    return (fh_sheet){place->start, grid->rows, grid->columns, grid->pitch * fh_dtype_bits(place->dtype) / 8};
+    return (fh_panel){place->start, grid->rows, grid->columns, grid->pitch * fh_dtype_bits(place->dtype) / 8};
 }
 
 static fh_matrix load(const worker *w, int which)
@@ -86,14 +86,14 @@ static fh_matrix load(const worker *w, int which)
     return (fh_matrix){o->as_it_lies
                            ? block_at(&place)
                            : fh_slab_load(&place, &o->route, false, buffer_of(w, which), buffer_of(w, SPARE)),
-                       o->turned};
+                       o->transposed};
 }
 
 static fh_weights load_weights(worker *w)
 {
     const job *j = w->job;
     fh_slab_place place = place_of(w, B);
-    fh_weights b = {block_at(&place), j->operand[B].turned, .group = j->params->group};
+    fh_weights b = {block_at(&place), j->operand[B].transposed, .group = j->params->group};
     if (!j->quantized)
         return b;
     b.skipped = w->piece[K].start % b.group;
@@ -113,11 +113,11 @@ static fh_matrix dequantize(worker *w)
 {
     fh_weights b = load_weights(w);
     w->job->loops->dequantize(buffer_of(w, B), &b);
-    return (fh_matrix){{buffer_of(w, B), b.block.rows, b.block.columns, b.block.columns * 4}, b.turned};
+    return (fh_matrix){{buffer_of(w, B), b.block.rows, b.block.columns, b.block.columns * 4}, b.transposed};
 }
 
 /* Sets the sums to the addend, or to 0. */
-static void start_sums(const worker *w, const fh_sheet *sums)
+static void start_sums(const worker *w, const fh_panel *sums)
 {
     const operand *addend = &w->job->operand[ADDEND];
     int64_t size = fh_dtype_size(w->job->params->compute);
@@ -145,7 +145,7 @@ static void multiply_tile(worker *w)
     const job *j = w->job;
     const operand *out = &j->operand[OUT];
     fh_slab_place place = place_of(w, OUT);
-    fh_matrix sums = {block_at(&place), out->turned};
+    fh_matrix sums = {block_at(&place), out->transposed};
     if (!out->as_it_lies) {
         sums.block.start = buffer_of(w, OUT);
         sums.block.pitch = sums.block.columns * fh_dtype_size(j->params->compute);
@@ -191,7 +191,7 @@ static void multiply_tiles(void *shared, int64_t begin, int64_t end, int thread)
 }
 
 /* Whether the operand is nearer to being dense along its columns than along its rows. */
-static bool lies_turned(const operand *o)
+static bool lies_transposed(const operand *o)
 {
     const fh_view *view = o->view;
     int64_t down = view->stride[o->row], across = view->stride[o->column];
@@ -200,13 +200,13 @@ static bool lies_turned(const operand *o)
 
 static bool has_dense_rows(const operand *o)
 {
-    int along = o->turned ? o->row : o->column;
+    int along = o->transposed ? o->row : o->column;
     return o->view->stride[along] == 1 || o->view->shape.dim[along] == 1;
 }
 
 static bool suits_blas(const operand *o)
 {
-    int along = o->turned ? o->row : o->column, other = o->turned ? o->column : o->row;
+    int along = o->transposed ? o->row : o->column, other = o->transposed ? o->column : o->row;
     const int64_t *size = o->view->shape.dim, pitch = o->view->stride[other];
     return has_dense_rows(o) && (size[other] == 1 || (pitch >= size[along] && pitch <= INT_MAX));
 }
@@ -214,12 +214,13 @@ static bool suits_blas(const operand *o)
 static fh_thin_loop *choose_thin_loop(const job *j)
 {
     const operand *b = &j->operand[B];
-    int64_t length = j->sizes.dim[b->turned ? K : N];
-    bool widens = j->quantized ? length % (b->turned ? FH_QUANTIZED_GROUP : 2) == 0 : !j->loops->dequantize;
+    int64_t length = j->sizes.dim[b->transposed ? K : N];
+    bool widens =
+        j->quantized ? length % (b->transposed ? FH_QUANTIZED_GROUP : 2) == 0 : !j->loops->dequantize;
     if (j->params->compute != ACL_FLOAT || j->sizes.dim[M] > FH_THIN_ROWS || length < FH_QUANTIZED_GROUP ||
         !widens || !has_dense_rows(b))
         return NULL;
-    return b->turned ? j->loops->dots : j->loops->axpys;
+    return b->transposed ? j->loops->dots : j->loops->axpys;
 }
 
 /* Makes `a` the thinner factor, and settles how each operand reaches the arithmetic. */
@@ -232,15 +233,15 @@ static void arrange(job *j, const fh_view *views)
     for (int v = 0; v < FH_MATMUL_VIEWS; v++) {
         operand *o = &j->operand[v];
         *o = (operand){&views[exchanged && (v == A || v == B) ? A + B - v : v], .row = row, .column = column};
-        o->turned = lies_turned(o);
+        o->transposed = lies_transposed(o);
     }
     j->sizes = (fh_shape){3, {dim[row], dim[column], j->operand[A].view->shape.dim[column]}};
     j->loops = &(*FH_CHOOSE_ISA(fh_weight_table, fh_weights))[j->operand[B].view->dtype];
     j->thin = choose_thin_loop(j);
     if (j->thin || dim[row] == 1)
-        j->operand[OUT].turned = j->operand[A].turned = false;
-    j->operand[ADDEND].turned = j->operand[OUT].turned;
-    j->operand[SCALE].turned = j->operand[OFFSET].turned = j->operand[B].turned;
+        j->operand[OUT].transposed = j->operand[A].transposed = false;
+    j->operand[ADDEND].transposed = j->operand[OUT].transposed;
+    j->operand[SCALE].transposed = j->operand[OFFSET].transposed = j->operand[B].transposed;
 
     aclDataType compute = j->params->compute;
     for (int v = 0; v < FH_MATMUL_VIEWS; v++) {
@@ -260,7 +261,7 @@ static void arrange(job *j, const fh_view *views)
 static fh_shape block_sizes(const job *j)
 {
     const int64_t *size = j->sizes.dim;
-    if (j->thin && j->operand[B].turned)
+    if (j->thin && j->operand[B].transposed)
         return (fh_shape){3, {FH_THIN_ROWS, size[K] > 256 ? 64 : 512, size[M] > 4 ? 1024 : 4096}};
     if (j->thin)
         return (fh_shape){3, {FH_THIN_ROWS, size[M] > 4 ? 512 : 2048, 256}};
@@ -278,7 +279,7 @@ static int64_t count_tiles(const job *j)
 /* Cuts an axis into about that many even pieces. */
 static void cut(job *j, int a, int64_t pieces)
 {
-    bool is_run = j->thin && a == (j->operand[B].turned ? K : N);
+    bool is_run = j->thin && a == (j->operand[B].transposed ? K : N);
     fh_axis_cut(&j->axis[a], FH_ROUND_UP(FH_CEIL_DIV(j->sizes.dim[a], pieces), LEAST_TILE), 1);
     if (is_run) /* its last piece must not be shorter than a vector */
         fh_axis_cut(&j->axis[a], FH_MAX(j->axis[a].extent, 2 * FH_QUANTIZED_GROUP), FH_QUANTIZED_GROUP);

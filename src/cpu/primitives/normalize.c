@@ -35,7 +35,7 @@ typedef struct job {
 typedef struct worker {
     const job *job;
     fh_piece strip;
-    fh_sheet rows;
+    fh_panel rows;
     fh_row_job task;
     fh_row_statistics of;
     _Alignas(64) char exponentials[EXPONENTIALS_BYTES];
@@ -47,7 +47,7 @@ static void clear(const worker *w, void *numbers)
     memset(numbers, 0, FH_ROUND_UP(w->strip.length * sizeof(double), FH_FOLD_BYTES));
 }
 
-static void fold(fh_fold_name name, aclDataType dtype, const fh_sheet *block, void *totals,
+static void fold(fh_fold_name name, aclDataType dtype, const fh_panel *block, void *totals,
                  const void *constants)
 {
     fh_cpu_folds()->fold[name][dtype]->rows(&(fh_totals){totals, totals, constants}, block, 0);
@@ -63,9 +63,9 @@ static fh_slab_place place_in(const worker *w, int which, int64_t first, int64_t
     return place;
 }
 
-static fh_sheet block_at(fh_slab_place place)
+static fh_panel block_at(fh_slab_place place)
 {
-    return (fh_sheet){place.start, place.grid.rows, place.grid.columns,
+    return (fh_panel){place.start, place.grid.rows, place.grid.columns,
                       place.grid.pitch * fh_dtype_size(place.dtype)};
 }
 
@@ -81,14 +81,14 @@ static void write_rows(worker *w, fh_row_loop *loop, fh_slab_place place)
 
 /* The exponentials of a piece of the rows. They are kept for the whole rows if there is room: in an output of
  * their own dtype that is not streamed, or in the buffer. */
-static fh_sheet exponentials_of(worker *w, const fh_piece *piece, bool known)
+static fh_panel exponentials_of(worker *w, const fh_piece *piece, bool known)
 {
     const job *j = w->job;
     int size = fh_dtype_size(j->real);
     fh_row_job *rows = &w->task;
     rows->in = block_at(place_in(w, FH_NORMALIZE_IN, piece->start, piece->length));
     rows->ahead = known ? 0 : j->ahead;
-    rows->out = (fh_sheet){w->exponentials, w->strip.length, piece->length, j->length * size};
+    rows->out = (fh_panel){w->exponentials, w->strip.length, piece->length, j->length * size};
     if (j->dtype == j->real && !j->stream)
         rows->out = block_at(place_in(w, FH_NORMALIZE_OUT, piece->start, piece->length));
     else if (j->length * size <= EXPONENTIALS_BYTES)
@@ -112,7 +112,7 @@ static void softmax_strip(worker *w)
     fh_piece piece;
     fh_piece_seek(&j->along, &piece, 0);
     for (int64_t p = 0; p < j->along.count; p++, fh_piece_next(&j->along, &piece)) {
-        fh_sheet exponentials = exponentials_of(w, &piece, false);
+        fh_panel exponentials = exponentials_of(w, &piece, false);
         fold(FH_FOLD_SUM, j->real, &exponentials, w->of.sums, &w->of.centres);
     }
     j->loops->invert_sums(&w->of, w->strip.length);
@@ -147,7 +147,7 @@ static void measure_strip(worker *w)
 static fh_factors factors_at(const worker *w, int which, int64_t run, int64_t first)
 {
     bool given = fh_view_in_memory(&w->job->views[which]), per_element = given && w->job->params->repeat == 1;
-    fh_sheet block = block_at(place_in(w, which, per_element ? first : given ? run : 0, 1));
+    fh_panel block = block_at(place_in(w, which, per_element ? first : given ? run : 0, 1));
     return (fh_factors){block.start, block.pitch, per_element};
 }
 

@@ -14,7 +14,7 @@ typedef struct fh_factors {
 /* Rows of FH_SHORTEST_NORMALIZED elements or more. All but `in` and `out` is in the dtype of the arithmetic,
    and the arrays have one member for each row. */
 typedef struct fh_row_job {
-    fh_sheet in, out; /* they may coincide */
+    fh_panel in, out; /* they may coincide */
     const void *centres, *scales, *offsets;
     bool one_row; /* the rows are parts of one, and share the first member of those */
     fh_factors weight, bias;

@@ -10,7 +10,7 @@
 #include "base/macros.h"
 #include "cpu/device/parallel.h"
 #include "cpu/primitives/fold.h"
-#include "cpu/walk/kernel.h"
+#include "cpu/walk/evaluator.h"
 #include "plan/formula.h"
 
 enum {
@@ -20,15 +20,16 @@ enum {
     WRAPPED_BYTES = 1024,   /* of the lanes of short rows that are folded as one */
     SHORT = 16,             /* dimensions under this size do not fill vectors */
     SLACK = 2 * FH_FOLD_BYTES,
+    SHORTEST_CAST_ROW = 32, /* shorter rows are packed together first */
+    SHORTEST_KERNEL_ROW = 128,
 };
 
 typedef struct job {
     const fh_view *views;
     const fh_reduce_params *params;
-    int inputs;
+    const fh_schedule *schedule;
     fh_fold_choice choice, maximum; /* the latter for FH_EXTREMES */
-    fh_loop *formula;
-    const uint16_t *table;
+
     fh_axis across, along; /* the kept dimensions and the reduced ones */
     bool by_rows;          /* whether a row of a slab belongs to one result */
     int64_t wrap;          /* otherwise, how many rows are folded as one */
@@ -101,34 +102,42 @@ static void start_strip(worker *w)
         load_centres(w);
 }
 
-static fh_sheet load_input(worker *w, int i, const fh_piece *piece, char *buffer)
+static fh_slab_place locate_input(const worker *w, int i, const fh_piece *piece)
 {
     const job *j = w->job;
-    fh_slab_place place =
-        fh_slab_locate(&j->views[FH_REDUCE_IN + i], &j->across, &w->strip, &j->along, piece, j->by_rows);
-    /* A formula takes one run, and a fold would read past the end of narrow columns. */
-    bool anywhere =
-        j->formula ? fh_grid_is_packed(&place.grid)
-                   : j->by_rows || j->wrap > 1 || w->strip.length * j->choice.fold->lane >= FH_FOLD_BYTES;
-    return fh_slab_load(&place, &j->params->map.route[1 + i], anywhere, buffer, w->spare);
+    return fh_slab_locate(&j->views[FH_REDUCE_IN + i], &j->across, &w->strip, &j->along, piece, j->by_rows);
 }
 
-static fh_sheet evaluate_formula(worker *w, const fh_piece *piece)
+/* The elements of one slab, from the program. */
+static fh_panel load_elements(worker *w, fh_evaluator *evaluator, const fh_piece *piece)
 {
     const job *j = w->job;
-    const void *inputs[FH_MAX_INPUTS] = {NULL, j->table};
-    fh_sheet block = {0};
-    for (int i = 0; i < j->inputs; i++) {
-        block = load_input(w, i, piece, w->loaded + (int64_t)i * (BUFFER_BYTES / j->inputs & -64));
-        inputs[i] = block.start;
+    const fh_program *program = j->schedule->program;
+    const fh_route none = {0};
+    fh_slab_place place = locate_input(w, 0, piece);
+    if (program->length == 0) {
+        /* A fold would read past the end of narrow columns. */
+        bool anywhere = j->by_rows || j->wrap > 1 || w->strip.length * j->choice.fold->lane >= FH_FOLD_BYTES;
+        return fh_slab_load(&place, &none, anywhere, w->loaded, w->spare);
     }
-    const fh_route *route = j->params->map.route;
-    j->formula(block.rows * block.columns, w->spare, inputs);
-    if (route->length)
-        fh_cpu_cast(route, block.rows * block.columns, w->loaded, w->spare);
-    block.start = route->length ? w->loaded : w->spare;
-    block.pitch = block.columns * fh_dtype_size(j->params->element);
-    return block;
+    const fh_grid *grid = &place.grid;
+    for (int i = 0; i < program->inputs; i++) {
+        place = i ? locate_input(w, i, piece) : place;
+        if (j->schedule->uniform >> i & 1) {
+            fh_set_uniform_input(evaluator, i, place.start);
+            continue;
+        }
+        bool anywhere = fh_grid_is_packed(grid) ||
+                        grid->columns >= (j->schedule->cost || program->inputs > 1 ? SHORTEST_KERNEL_ROW
+                                                                                   : SHORTEST_CAST_ROW);
+        fh_panel rows = fh_slab_load(&place, &none, anywhere, fh_value_buffer(evaluator, i, 0).start, NULL);
+        fh_set_input(evaluator, i,
+                     (fh_rows){rows.start, rows.pitch, rows.start != place.start || fh_grid_is_packed(grid)});
+    }
+    fh_panel elements = {w->loaded, grid->rows, grid->columns,
+                         grid->columns * fh_dtype_size(j->params->element)};
+    fh_evaluate(evaluator, elements.rows, elements.columns, &(fh_rows){elements.start, elements.pitch, true});
+    return elements;
 }
 
 static bool is_settled(worker *w)
@@ -141,7 +150,7 @@ static bool is_settled(worker *w)
 
 /* Folds a block of short rows without gaps as one of longer rows, with totals of their own, and then adds up
    each result's copies. Leaves the rows that are left over in `block`, at the start of the buffer. */
-static void fold_wrapped(worker *w, const fh_totals *totals, fh_sheet *block)
+static void fold_wrapped(worker *w, const fh_totals *totals, fh_panel *block)
 {
     const fh_fold *fold = w->job->choice.fold;
     int64_t n = block->columns, copies = w->job->wrap;
@@ -154,7 +163,7 @@ static void fold_wrapped(worker *w, const fh_totals *totals, fh_sheet *block)
         memcpy(constants + bytes, constants, bytes);
 
     fh_totals wide = {first, second, constants};
-    fold->columns(&wide, &(fh_sheet){block->start, block->rows / copies, copies * n, copies * block->pitch},
+    fold->columns(&wide, &(fh_panel){block->start, block->rows / copies, copies * n, copies * block->pitch},
                   0);
     for (int64_t half = copies * n / 2; half >= n; half /= 2)
         fold->merge(&wide, &(fh_totals){first + half * fold->total, second + half * fold->total, NULL}, half);
@@ -166,7 +175,7 @@ static void fold_wrapped(worker *w, const fh_totals *totals, fh_sheet *block)
     block->rows = left;
 }
 
-static void fold_block(worker *w, const fh_totals *totals, fh_sheet block, int64_t position)
+static void fold_block(worker *w, const fh_totals *totals, fh_panel block, int64_t position)
 {
     const job *j = w->job;
     if (j->wrap > 1)
@@ -174,7 +183,7 @@ static void fold_block(worker *w, const fh_totals *totals, fh_sheet block, int64
     (j->by_rows ? j->choice.fold->rows : j->choice.fold->columns)(totals, &block, position);
 }
 
-static void fold_part(worker *w, int64_t part)
+static void fold_part(worker *w, fh_evaluator *evaluator, int64_t part)
 {
     const job *j = w->job;
     int64_t begin = 0, end = j->along.count;
@@ -185,7 +194,7 @@ static void fold_part(worker *w, int64_t part)
     fh_piece piece;
     fh_piece_seek(&j->along, &piece, begin);
     for (int64_t s = begin; s < end && !(j->stops_early && is_settled(w)); s++) {
-        fh_sheet block = j->formula ? evaluate_formula(w, &piece) : load_input(w, 0, &piece, w->loaded);
+        fh_panel block = load_elements(w, evaluator, &piece);
         fold_block(w, &(fh_totals){w->first, w->second, w->constants}, block, piece.start);
         if (j->maximum.fold)
             fold_block(w, &(fh_totals){w->second, w->second, w->centres}, block, piece.start);
@@ -252,11 +261,18 @@ static void merge_parked(worker *w, int64_t part)
         j->maximum.fold->merge(&(fh_totals){.first = w->second}, &(fh_totals){.first = w->spare}, n);
 }
 
+/* Of a slab of one input, if it goes through the buffers. */
+static int64_t buffer_bytes(const job *j)
+{
+    return BUFFER_BYTES >> FH_MIN(j->schedule->program->inputs - 1, 2);
+}
+
 /* An item is one part of one strip. The strips of a part are neighbours, as their elements often are. */
 static void fold_items(void *shared, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
     job *j = shared;
+    FH_EVALUATOR(evaluator, j->schedule, buffer_bytes(j));
     worker w;
     w.job = j;
     int64_t bytes = j->across.extent * j->choice.fold->lane;
@@ -267,7 +283,7 @@ static void fold_items(void *shared, int64_t begin, int64_t end, int thread)
     for (int64_t item = begin; item < end; item++) {
         int64_t part = j->parts > 1 ? item / j->across.count : 0;
         start_strip(&w);
-        fold_part(&w, part);
+        fold_part(&w, &evaluator, part);
         if (j->parts > 1)
             park(&w, part);
         else
@@ -304,15 +320,16 @@ static void choose_axes(job *j)
     fh_axis_init(&j->along, shape, kept, shape->rank, along);
 }
 
-/* How many elements a slab may have if it goes through the buffers. */
+/* How many elements a slab may have then. */
 static int64_t buffered_capacity(const job *j)
 {
-    int widest = j->formula ? fh_route_width(j->params->map.route, j->params->element) : 1;
-    for (int i = 0; i < j->inputs; i++) {
-        int width = fh_route_width(&j->params->map.route[1 + i], j->views[FH_REDUCE_IN + i].dtype);
-        widest = FH_MAX(widest, width);
-    }
-    return BUFFER_BYTES >> FH_MIN(j->inputs - 1, 2) >> __builtin_ctz(widest);
+    const fh_schedule *s = j->schedule;
+    int widest = 1;
+    for (int i = 0; i < s->program->inputs; i++)
+        widest = FH_MAX(widest, s->size[i]);
+    for (int i = 0; i < s->program->length; i++)
+        widest = FH_MAX(widest, s->size[FH_FIRST_COMPUTED + i]);
+    return buffer_bytes(j) >> __builtin_ctz(widest);
 }
 
 /* Positions would lose their order, and FH_EXTREMES needs each slab twice. */
@@ -354,7 +371,7 @@ static void shape_slabs(job *j)
     j->wrap = rows_to_wrap(j);
     j->by_rows = j->wrap == 1 && m >= FH_MAX(run, SHORT) && (along_is_denser || n < FH_MAX(run, SHORT));
 
-    bool direct = !j->formula && j->params->map.route[1].length == 0 && (j->by_rows || n * j->wrap >= run) &&
+    bool direct = j->schedule->program->length == 0 && (j->by_rows || n * j->wrap >= run) &&
                   fh_axis_stride(j->by_rows ? &j->along : &j->across, in) == 1;
     j->gathers = !direct;
     int64_t capacity = direct ? direct_capacity(j) : buffered_capacity(j);
@@ -372,18 +389,23 @@ static void shape_slabs(job *j)
     fh_axis_cut(&j->along, m, j->by_rows ? run : 1);
 }
 
-/* That formula has a fold of its own, which saves the pass through a buffer. */
-static bool only_skips_nan(const fh_reduce_params *params)
+/* A program that ends in that formula has a fold of its own, which saves the pass through a buffer. */
+static bool ends_by_skipping_nan(const fh_reduce_params *params)
 {
-    return params->map.kernel && params->reducer == FH_SUM && params->map.route->length == 0 &&
-           params->map.kernel == fh_kernel_for(FH_FORMULA_nan_to_zero, params->element) &&
+    const fh_program *program = &params->program;
+    return params->reducer == FH_SUM && program->length &&
+           program->code[program->length - 1].kernels.kernel[0] ==
+               fh_kernel_for(FH_FORMULA_nan_to_zero, params->element) &&
+           program->code[program->length - 1].action == FH_COMPUTE &&
            fh_cpu_folds()->fold[FH_FOLD_NUMBERS][params->element];
 }
 
-static aclError prepare(job *j, const fh_plan *plan, const fh_step *step)
+/* `shortened` is room for a program. */
+static aclError prepare(job *j, const fh_plan *plan, const fh_step *step, fh_schedule *schedule,
+                        fh_program *shortened)
 {
     const fh_reduce_params *params = fh_step_params(step);
-    *j = (job){.views = step->view, .params = params, .inputs = step->inputs - 1};
+    *j = (job){.views = step->view, .params = params, .schedule = schedule};
     j->choice = fh_cpu_choose_fold(params->reducer, params->element);
     if (params->reducer == FH_EXTREMES)
         j->maximum = fh_cpu_choose_fold(FH_MAXIMUM, params->element);
@@ -391,22 +413,26 @@ static aclError prepare(job *j, const fh_plan *plan, const fh_step *step)
     j->results = fh_reduced_length(shape, (1U << params->kept) - 1);
     j->length = fh_reduced_length(shape, ~0U << params->kept);
     j->stops_early = j->results == 1 && (params->reducer == FH_ANY || params->reducer == FH_ALL);
-    if (only_skips_nan(params)) {
+    const fh_program *program = &params->program;
+    if (ends_by_skipping_nan(params)) {
         j->choice.fold = fh_cpu_folds()->fold[FH_FOLD_NUMBERS][params->element];
-        return ACL_SUCCESS;
+        program = memcpy(shortened, program, fh_program_size(program));
+        shortened->result[0] = shortened->code[--shortened->length].operand[0];
     }
-    j->formula = fh_cpu_loop(params->map.kernel);
-    if (params->map.rounded == ACL_DT_UNDEFINED)
-        return ACL_SUCCESS;
-    j->formula = fh_cpu_look_up;
-    j->table = fh_cpu_half_table(params->map.kernel, params->map.rounded);
-    return j->table ? ACL_SUCCESS : fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
+    fh_input_kinds kinds = {.gathered = program->length ? (1U << program->inputs) - 1 : 0};
+    for (int i = 0; i < program->inputs; i++)
+        kinds.uniform |= (unsigned)(step->view[FH_REDUCE_IN + i].slot == FH_SLOT_SCALAR) << i;
+    if (!fh_schedule_init(schedule, program, NULL, &step->view[FH_REDUCE_IN], kinds))
+        return fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
+    return ACL_SUCCESS;
 }
 
 aclError fh_cpu_reduce(const fh_plan *plan, const fh_step *step)
 {
     job j;
-    FH_TRY(prepare(&j, plan, step));
+    fh_schedule schedule;
+    fh_program shortened;
+    FH_TRY(prepare(&j, plan, step, &schedule, &shortened));
     choose_axes(&j);
     shape_slabs(&j);
     j.parts = FH_MIN(j.params->parts, j.along.count);
@@ -414,7 +440,7 @@ aclError fh_cpu_reduce(const fh_plan *plan, const fh_step *step)
     double each = j.choice.fold->lane * (j.params->reducer == FH_EXPONENTIALS ? 0.06
                                          : has_second(&j)                     ? 0.03
                                                                               : 0.015) +
-                  (j.gathers ? 0.1 : 0) + (j.formula ? 0.1 * fh_signatures[j.params->map.kernel].cost : 0);
+                  (j.gathers ? 0.1 : 0) + 0.1 * schedule.cost;
     double results = (double)j.results;
     fh_parallel(fh_threads_for(results * (each * (double)j.length + (j.by_rows ? 3 : 0.5))),
                 j.across.count * j.parts, fold_items, &j);

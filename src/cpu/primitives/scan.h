@@ -6,7 +6,7 @@
 
 /* A slab of some lines, and the state that each line carries from one slab to the next. */
 typedef struct fh_scan_slab {
-    fh_sheet in, out, positions; /* `out` may be `in` */
+    fh_panel in, out, positions; /* `out` may be `in` */
     void *totals;
     int64_t *places;  /* where the totals were met */
     int64_t position; /* of the slab's first elements */

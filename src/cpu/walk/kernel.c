@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "cpu/device/isa.h"
 #include "math/core/rows.h"
+#include "plan/program.h"
 
 #define FORMULA(name, halves)
 #define SCALAR(name, dtype, ...) ROW(fh_kernel_##name##_##dtype)
@@ -53,10 +54,7 @@ enum { HALF_VALUES = 1 << 16 };
 
 static void fill_table(uint16_t *table, fh_kernel kernel, aclDataType half)
 {
-    fh_route route = {0};
-    fh_route_extend(&route, half, ACL_DOUBLE);
-    route.kernel[route.length++] = kernel;
-    fh_route_extend(&route, ACL_DOUBLE, half);
+    fh_route route = fh_rounded_route(kernel, half);
     uint16_t inputs[1024];
     for (int first = 0; first < HALF_VALUES; first += FH_COUNT(inputs)) {
         for (int i = 0; i < FH_COUNT(inputs); i++)

@@ -93,16 +93,16 @@ int fh_route_width(const fh_route *route, aclDataType dtype)
 /* Shorter rows are packed together before they are cast. */
 enum { SHORTEST_CAST = 32 };
 
-fh_sheet fh_slab_load(const fh_slab_place *place, const fh_route *route, bool anywhere, void *buffer,
+fh_panel fh_slab_load(const fh_slab_place *place, const fh_route *route, bool anywhere, void *buffer,
                       void *spare)
 {
     const fh_grid *grid = &place->grid;
     char *start = place->start;
     int size = fh_dtype_size(place->dtype);
     if (anywhere && route->length == 0 && fh_grid_has_dense_rows(grid))
-        return (fh_sheet){start, grid->rows, grid->columns, grid->pitch * size};
+        return (fh_panel){start, grid->rows, grid->columns, grid->pitch * size};
 
-    fh_sheet block = {buffer, grid->rows, grid->columns, grid->columns * size_after(route, place->dtype)};
+    fh_panel block = {buffer, grid->rows, grid->columns, grid->columns * size_after(route, place->dtype)};
     if (route->length == 0) {
         fh_cpu_moves(size)->gather(buffer, start, grid);
     } else if (fh_grid_is_packed(grid)) {
@@ -137,17 +137,17 @@ static bool can_stream(const fh_grid *grid, int size)
            (fh_grid_is_packed(grid) ? grid->rows : 1) * grid->columns * size >= 1024;
 }
 
-fh_sheet fh_slab_target(const fh_slab_place *place, const fh_route *route, bool stream, void *buffer)
+fh_panel fh_slab_target(const fh_slab_place *place, const fh_route *route, bool stream, void *buffer)
 {
     const fh_grid *grid = &place->grid;
     char *start = place->start;
     int size = fh_dtype_size(place->dtype);
     if (route->length == 0 && fh_grid_has_dense_rows(grid) && !(stream && can_stream(grid, size)))
-        return (fh_sheet){start, grid->rows, grid->columns, grid->pitch * size};
-    return (fh_sheet){buffer, grid->rows, grid->columns, grid->columns * size_before(route, place->dtype)};
+        return (fh_panel){start, grid->rows, grid->columns, grid->pitch * size};
+    return (fh_panel){buffer, grid->rows, grid->columns, grid->columns * size_before(route, place->dtype)};
 }
 
-void fh_slab_commit(const fh_slab_place *place, const fh_route *route, bool stream, const fh_sheet *target,
+void fh_slab_commit(const fh_slab_place *place, const fh_route *route, bool stream, const fh_panel *target,
                     void *spare)
 {
     const fh_grid *grid = &place->grid;

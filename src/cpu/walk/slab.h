@@ -7,11 +7,11 @@
 #include "plan/plan.h"
 
 /* A block of elements whose rows are dense, as kernels take them. */
-typedef struct fh_sheet {
+typedef struct fh_panel {
     char *start;
     int64_t rows, columns;
     int64_t pitch; /* in bytes */
-} fh_sheet;
+} fh_panel;
 
 static inline bool fh_grid_has_dense_rows(const fh_grid *grid)
 {
@@ -89,7 +89,7 @@ static inline fh_slab_place fh_slab_locate(const fh_view *view, const fh_axis *a
 
 /* The elements, cast along the route. They are used where they lie if they can be and `anywhere` allows it;
    otherwise they are packed into `buffer`, by way of `spare`. */
-fh_sheet fh_slab_load(const fh_slab_place *place, const fh_route *route, bool anywhere, void *buffer,
+fh_panel fh_slab_load(const fh_slab_place *place, const fh_route *route, bool anywhere, void *buffer,
                       void *spare);
 
 /* The reverse, from packed elements. */
@@ -97,8 +97,8 @@ void fh_slab_store(const fh_slab_place *place, const fh_route *route, const void
 
 /* Where a kernel may write elements that fh_slab_commit then stores: in their place if they can be, or else
    packed into `buffer`. With `stream` they bypass the cache; see fh_cpu_stream. */
-fh_sheet fh_slab_target(const fh_slab_place *place, const fh_route *route, bool stream, void *buffer);
-void fh_slab_commit(const fh_slab_place *place, const fh_route *route, bool stream, const fh_sheet *target,
+fh_panel fh_slab_target(const fh_slab_place *place, const fh_route *route, bool stream, void *buffer);
+void fh_slab_commit(const fh_slab_place *place, const fh_route *route, bool stream, const fh_panel *target,
                     void *spare);
 
 /* The offsets of n elements of a shape with those strides, from number `first` on in row-major order. */

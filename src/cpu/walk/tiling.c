@@ -18,7 +18,7 @@ static void swap(int64_t *values, int a, int b)
 }
 
 /* If an operand is strided along the columns but denser along another dimension, makes that one the rows. */
-static bool turn_for_transpose(fh_tiling *tiling)
+static bool arrange_for_transpose(fh_tiling *tiling)
 {
     for (int v = 0; v < tiling->operands; v++) {
         const int64_t *stride = tiling->layout[v].stride;
@@ -112,7 +112,7 @@ void fh_tiling_init(fh_tiling *tiling, const fh_view *views, int operands, int64
 
     tiling->listed = rank > 1 && (tiling->size[0] < SHORTEST_STRIDED_ROW ||
                                   (rank > 2 && tiling->size[0] * tiling->size[1] < SHORTEST_KERNEL_ROW));
-    tiling->transposed = !tiling->listed && turn_for_transpose(tiling);
+    tiling->transposed = !tiling->listed && arrange_for_transpose(tiling);
     if (tiling->listed)
         shape_listed_tiles(tiling);
     else

@@ -7,7 +7,7 @@
 enum {
     FH_TILE_BYTES = 8192, /* of one operand, in its widest form */
     FH_LISTED_TILE = 256, /* elements, where their offsets are listed */
-    FH_MAX_OPERANDS = 1 + FH_MAX_INPUTS,
+
 };
 
 /* How one operand lies in the iteration space. */
@@ -28,13 +28,13 @@ typedef struct fh_tiling {
     bool listed, transposed;
     int64_t line,
         phase; /* if aligned: elements per cache line, and where in one the first operand's data starts */
-    fh_layout layout[FH_MAX_OPERANDS];
+    fh_layout layout[FH_MAP_OPERANDS];
 } fh_tiling;
 
 typedef struct fh_tile {
     int64_t index[FH_MAX_RANK + 1];
     int64_t columns, rows;
-    int64_t offset[FH_MAX_OPERANDS]; /* of its first element in each operand */
+    int64_t offset[FH_MAP_OPERANDS]; /* of its first element in each operand */
 } fh_tile;
 
 /* The views are sorted and merged. A tile holds up to `capacity` elements, and `run` if it is a single row.

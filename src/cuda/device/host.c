@@ -1,10 +1,14 @@
-/* Running a step on the CPU: its views are copied to the host, and its outputs back. */
+#include "cuda/device/host.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/log.h"
 #include "base/macros.h"
 #include "cpu/device/run.h"
+#include "cpu/libraries/library.h"
+#include "cpu/walk/kernel.h"
 #include "cuda/device/run.h"
 #include "runtime/device/arguments.h"
 
@@ -136,4 +140,27 @@ aclError fh_cuda_through_host(fh_cuda_lane *lane, const fh_step *step)
         free(v.regions[i].allocation);
     fh_plan_release(&v.plan);
     return status;
+}
+
+bool fh_cuda_host_can_factor(aclDataType dtype)
+{
+    const fh_lapack_functions *lapack = NULL;
+    return fh_lapack_load(dtype, &lapack) == ACL_SUCCESS;
+}
+
+fh_view fh_cuda_cast_on_host(const fh_view *scalar, const fh_route *route)
+{
+    fh_value value = {0};
+    fh_float_mode saved = fh_float_mode_enter();
+    fh_cpu_cast(route, 1, &value, &scalar->value);
+    fh_float_mode_leave(saved);
+    return fh_view_scalar(fh_signatures[route->kernel[route->length - 1]].out, value);
+}
+
+const uint16_t *fh_cuda_table_on_host(fh_kernel kernel, aclDataType half)
+{
+    fh_float_mode saved = fh_float_mode_enter();
+    const uint16_t *values = fh_cpu_half_table(kernel, half);
+    fh_float_mode_leave(saved);
+    return values;
 }

@@ -3,6 +3,7 @@
 #include "aclnn/opdev/op_errno.h"
 #include "base/macros.h"
 #include "base/thread.h"
+#include "cuda/device/host.h"
 #include "plan/compose/composer.h"
 #include "plan/primitives/map.h"
 #include "runtime/device/settings.h"

@@ -12,9 +12,6 @@
 
 aclError fh_cuda_run_steps(fh_cuda_lane *lane, const fh_plan *plan);
 
-/* Runs the step on the CPU, on copies of its views. It waits for the stream. */
-aclError fh_cuda_through_host(fh_cuda_lane *lane, const fh_step *step);
-
 /* A primitive may plan parts of its work with the others. Starts such a plan, of views that are bound. */
 fh_plan fh_cuda_subplan(const fh_cuda_lane *lane);
 

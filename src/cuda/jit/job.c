@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/float_mode.h"
-#include "cpu/walk/kernel.h"
+#include "cuda/device/host.h"
 #include "cuda/jit/table.h"
 
 /* With 32-bit indices, a count must leave room to add a grid's worth to it. */
@@ -63,15 +62,6 @@ int fh_cuda_longest_pack(const fh_view *views, int count)
     return FH_CUDA_PACK_BYTES / widest;
 }
 
-fh_view fh_cuda_as_bits(const fh_view *view)
-{
-    static const aclDataType by_size[] = {
-        [1] = ACL_UINT8, [2] = ACL_UINT16, [4] = ACL_UINT32, [8] = ACL_UINT64, [16] = ACL_COMPLEX128};
-    fh_view bits = *view;
-    bits.dtype = by_size[fh_dtype_size(view->dtype)];
-    return bits;
-}
-
 fh_view fh_cuda_as_vector(const fh_view *view)
 {
     fh_view vector = *view;
@@ -93,7 +83,7 @@ static fh_cuda_access access_to(const fh_view *view, int dim, int pack)
     return fh_cuda_packs(view, dim, pack) ? FH_PACKED : FH_STRIDED;
 }
 
-void fh_cuda_add_output(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack)
+void fh_cuda_add_operand(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack)
 {
     int v = job->recipe.operands++;
     fh_cuda_access access = job->recipe.operand[v].access = access_to(view, dim, pack);
@@ -121,25 +111,61 @@ void fh_cuda_add_output(fh_cuda_job *job, const fh_view *view, const fh_route *r
 void fh_cuda_add_input(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack)
 {
     if (view->slot != FH_SLOT_SCALAR || !route || !route->length) {
-        fh_cuda_add_output(job, view, route, dim, pack);
+        fh_cuda_add_operand(job, view, route, dim, pack);
         return;
     }
-    fh_value value = {0};
-    fh_float_mode saved = fh_float_mode_enter();
-    fh_cpu_cast(route, 1, &value, &view->value);
-    fh_float_mode_leave(saved);
-    fh_view cast = fh_view_scalar(fh_signatures[route->kernel[route->length - 1]].out, value);
-    fh_cuda_add_output(job, &cast, NULL, dim, pack);
+    fh_view cast = fh_cuda_cast_on_host(view, route);
+    fh_cuda_add_operand(job, &cast, NULL, dim, pack);
 }
 
-aclError fh_cuda_set_formula(fh_cuda_job *job, const fh_map_params *params, int count)
+static int count_uses(const fh_program *program, int value)
 {
-    job->recipe.first_input = job->recipe.operands;
-    job->recipe.inputs = count;
-    job->recipe.looks_up = params->kernel && params->rounded != ACL_DT_UNDEFINED;
-    if (job->recipe.looks_up)
-        return fh_cuda_half_table(job->lane->device, params->kernel, params->rounded, &job->arguments.table);
-    job->recipe.formula = params->kernel;
+    int uses = 0;
+    for (int k = 0; k < program->results; k++)
+        uses += program->result[k] == value;
+    for (const fh_instruction *code = program->code; code < program->code + program->length; code++)
+        for (int k = 0; k < code->arity; k++)
+            uses += code->operand[k] == value;
+    return uses;
+}
+
+/* If a cast is all that reads a scalar, it is made here, so that the scalar's own dtype makes no new module.
+ */
+static fh_view cast_in_advance(fh_program *program, int input, const fh_view *view)
+{
+    for (fh_instruction *code = program->code;
+         view->slot == FH_SLOT_SCALAR && code < program->code + program->length; code++)
+        if (code->action == FH_CAST && code->operand[0] == input && code->kernels.length &&
+            count_uses(program, input) == 1) {
+            fh_view cast = fh_cuda_cast_on_host(view, &code->kernels);
+            code->kernels = (fh_route){0};
+            return cast;
+        }
+    return *view;
+}
+
+aclError fh_cuda_set_program(fh_cuda_job *job, const fh_program *program, const fh_view *inputs,
+                             const int *dims, int pack)
+{
+    fh_cuda_recipe *recipe = &job->recipe;
+    fh_program *own = memcpy(&recipe->program, program, fh_program_size(program));
+    recipe->first_input = recipe->operands;
+    for (int i = 0; i < own->inputs; i++)
+        fh_cuda_add_operand(job, (fh_view[]){cast_in_advance(own, i, &inputs[i])}, NULL, dims[i], pack);
+    /* A kernel has one table. Further functions are computed, which gives the same bits. */
+    for (fh_instruction *code = own->code; code < own->code + own->length; code++) {
+        if (code->action != FH_ROUNDED)
+            continue;
+        if (recipe->looks_up) {
+            code->kernels = fh_rounded_route(code->kernels.kernel[0], code->dtype);
+            code->action = FH_CAST;
+            continue;
+        }
+        FH_TRY(fh_cuda_half_table(job->lane->device, code->kernels.kernel[0], code->dtype,
+                                  &job->arguments.table));
+        code->kernels.kernel[0] = 0; /* all tables share a module */
+        recipe->looks_up = true;
+    }
     return ACL_SUCCESS;
 }
 

@@ -23,21 +23,22 @@ void fh_cuda_begin(fh_cuda_job *job, fh_cuda_lane *lane, const fh_cuda_family *f
 void fh_cuda_set_axis(fh_cuda_axis *axis, int64_t size);
 
 /* Appends an operand, of which threads take `pack` elements at a time along dimension `dim`. The route may be
-   NULL. A scalar input is cast here, so that its own dtype makes no new program. */
-void fh_cuda_add_output(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack);
+   NULL. The second casts a scalar at once, so that its own dtype makes no new module. */
+void fh_cuda_add_operand(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack);
 void fh_cuda_add_input(fh_cuda_job *job, const fh_view *view, const fh_route *route, int dim, int pack);
 
-/* The next `count` operands are the inputs of the formula in `params`. */
-aclError fh_cuda_set_formula(fh_cuda_job *job, const fh_map_params *params, int count);
+/* Sets the program, and appends its inputs, each with packs along its own dimension. */
+aclError fh_cuda_set_program(fh_cuda_job *job, const fh_program *program, const fh_view *inputs,
+                             const int *dims, int pack);
+
+/* The `dims` for inputs that all have one. */
+#define FH_CUDA_ALONG(dim) ((const int[]){[0 ... FH_PROGRAM_INPUTS - 1] = (dim)})
 
 /* Whether packs of so many elements along that dimension are aligned, unbroken memory. */
 bool fh_cuda_packs(const fh_view *view, int dim, int pack);
 
 /* The longest pack in which none of these views needs more than one access; 1 if one has 4-bit elements. */
 int fh_cuda_longest_pack(const fh_view *views, int count);
-
-/* The view in one dtype for each size, for kernels that only move elements. */
-fh_view fh_cuda_as_bits(const fh_view *view);
 
 /* A contiguous view with one dimension. */
 fh_view fh_cuda_as_vector(const fh_view *view);

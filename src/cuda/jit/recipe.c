@@ -1,4 +1,4 @@
-/* The programs that have been loaded, by recipe. Entries are only ever added, so a lookup takes no lock. */
+/* The modules that have been loaded, by recipe. Entries are only ever added, so a lookup takes no lock. */
 #include "cuda/jit/recipe.h"
 
 #include <pthread.h>
@@ -22,7 +22,7 @@ typedef _Atomic(const loaded *) bucket;
 
 static size_t used_size(const fh_cuda_recipe *recipe)
 {
-    return offsetof(fh_cuda_recipe, operand) + recipe->operands * sizeof *recipe->operand;
+    return offsetof(fh_cuda_recipe, program) + fh_program_size(&recipe->program);
 }
 
 static const loaded *find(const loaded *first, const fh_cuda_device *device, const fh_cuda_recipe *recipe)
@@ -46,7 +46,7 @@ static aclError find_entries(CUmodule module, loaded *program)
 
 static aclError load(loaded *program)
 {
-    char *text = fh_cuda_program(&program->recipe);
+    char *text = fh_cuda_source(&program->recipe);
     if (!text)
         return fh_out_of_host_memory("compiling");
     CUmodule module = NULL;

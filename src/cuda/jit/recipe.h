@@ -1,10 +1,10 @@
-/* A recipe names one compiled program: a family of kernels, specialised for a formula, dtypes, casts and ways
+/* A recipe names one compiled module: a family of kernels, specialised for a program, dtypes, casts and ways
    of access. Shapes, strides and addresses are not in it. */
 #pragma once
 
 #include "cuda/device/device.h"
 #include "cuda/kernels/arguments.h"
-#include "plan/kernel.h"
+#include "plan/program.h"
 
 enum { FH_CUDA_SETTINGS = 6, FH_CUDA_WORDS = 2, FH_CUDA_ENTRIES = 2 };
 
@@ -21,19 +21,19 @@ typedef struct fh_cuda_recipe {
     const char *word[FH_CUDA_WORDS]; /* static */
     int32_t shared_bytes;            /* dynamic */
     int16_t setting[FH_CUDA_SETTINGS];
-    fh_kernel formula;
-    bool looks_up; /* in `table`, in place of a formula */
+    bool looks_up; /* the program has an FH_ROUNDED instruction, whose results are in `table` */
     bool wide;     /* indices have 64 bits */
     uint8_t operands;
-    uint8_t first_input, inputs; /* those of the formula */
+    uint8_t outputs, first_input; /* operands that take the program's results, from 0, and its first input */
     struct {
         uint8_t dtype, access;
         fh_route route; /* from an input, or to an output */
     } operand[FH_CUDA_OPERANDS];
+    fh_program program; /* without results if the family has none */
 } fh_cuda_recipe;
 
-/* The text of its program, from malloc; NULL if memory ran out. */
-char *fh_cuda_program(const fh_cuda_recipe *recipe);
+/* Its source text, from malloc; NULL if memory ran out. */
+char *fh_cuda_source(const fh_cuda_recipe *recipe);
 
 /* The family's entries for this recipe, compiled at the first call and then kept. The device is current. */
 aclError fh_cuda_functions(const fh_cuda_device *device, const fh_cuda_recipe *recipe,

@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/float_mode.h"
-#include "cpu/walk/kernel.h"
 #include "cuda/device/backend.h"
+#include "cuda/device/host.h"
 #include "runtime/device/arguments.h"
 
 typedef struct table {
@@ -18,9 +17,7 @@ typedef struct table {
 static aclError upload(table *made)
 {
     static const char call[] = "uploading a table";
-    fh_float_mode saved = fh_float_mode_enter();
-    const void *values = fh_cpu_half_table(made->kernel, made->half);
-    fh_float_mode_leave(saved);
+    const void *values = fh_cuda_table_on_host(made->kernel, made->half);
     if (!values)
         return fh_out_of_host_memory(call);
     const size_t size = FH_CUDA_TABLE_BYTES;

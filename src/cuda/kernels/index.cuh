@@ -10,6 +10,12 @@ typedef written::stored element;
 constexpr int BLOCK = FH_CUDA_THREADS, UNROLL = 4;
 
 #if MODE == SCATTER_ADD
+template <class T> FH_INLINE T sum_of(T x0, T x1)
+{
+    PROGRAM
+    return (T)y0;
+}
+
 /* Swaps the word around the element until no other thread has come between. */
 template <class T> FH_INLINE void add_atomically(char *address, T value)
 {
@@ -19,7 +25,7 @@ template <class T> FH_INLINE void add_atomically(char *address, T value)
     do {
         assumed = seen;
         const T old = __builtin_bit_cast(pack<T, 4 / sizeof(T)>, assumed >> shift).at[0];
-        pack<T, 4 / sizeof(T)> sum = {{(T)COMPUTE(old, value)}};
+        pack<T, 4 / sizeof(T)> sum = {{sum_of(old, value)}};
         seen = atomicCAS(word, assumed, (assumed & ~mask) | __builtin_bit_cast(unsigned, sum) << shift);
     } while (seen != assumed);
 }

@@ -1,6 +1,6 @@
 /* map, find and random. A thread takes UNROLL packs of PACK elements. FLAT is one axis, and only then is
    there a tail. With FINDS nothing is stored, but for the answer. */
-#include "cuda/kernels/formula.cuh"
+#include "cuda/kernels/program.cuh"
 
 FH_INLINE void announce(Arguments a)
 {
@@ -27,7 +27,7 @@ FH_INLINE void map_tail(Arguments a)
     if (x.compute(a, 0))
         announce(a);
 #else
-    operand0::put(a, p, operand0::cast(x.compute(a, 0)));
+    x.results(a).put(a, p);
 #endif
 }
 
@@ -59,12 +59,12 @@ KERNEL(map, THREADS)
         if (found || is_announced(a))
             return;
 #else
-        pack<operand0::stored, PACK> y[UNROLL];
+        outputs<PACK> y[UNROLL];
         EACH (u, UNROLL)
-            y[u] = x[u].results<operand0>(a);
+            y[u] = x[u].results(a);
         EACH (u, UNROLL)
             if (first + u * THREADS < count)
-                operand0::deposit(a, p[u], y[u]);
+                y[u].deposit(a, p[u]);
 #endif
     }
     if (FLAT && PACK > 1 && blockIdx.x == 0 && threadIdx.x < a.tail)

@@ -1,10 +1,10 @@
-/* What every family of kernels stands on. A program defines, in this order:
+/* What every family of kernels stands on. A module defines, in this order:
 
      INDEX_BITS                  32 or 64
      its family's settings
      OPERANDS                    how many there are
-     COMPUTE                     the formula, or nothing if the one input passes through
-     EACH_INPUT(X), INPUT_LIST   X(v) for the formula's operands; the second with commas between
+     EACH_OUTPUT(X), EACH_INPUT  X(v) for the operands that take the program's results, and for its inputs
+     PROGRAM                     statements that define the results y0, y1... from x<v>, input v's element
 
    then includes this, declares each operand with OPERAND, and includes the family. */
 #pragma once

@@ -4,7 +4,7 @@
    In rows, packs run along the first folded axis and lanes are neighbouring threads. With COLUMNS they run
    along the first kept axis, so a thread works on PACK results, and its neighbours on the next ones. */
 #include "cuda/kernels/folds.cuh"
-#include "cuda/kernels/formula.cuh"
+#include "cuda/kernels/program.cuh"
 
 typedef FOLD<ELEMENT> fold;
 typedef fold::term term;
@@ -12,7 +12,7 @@ typedef fold::total total;
 typedef operand0 first_result;
 typedef operand1 second_result;
 typedef operand2 centres;
-typedef operand3 elements; /* no memory: its route leads from the formula to the fold */
+typedef operand3 elements; /* no memory: its route leads from the program to the fold */
 
 constexpr int WIDTH = COLUMNS ? PACK : 1, DEPTH = PACK / WIDTH, BLOCK = FH_CUDA_THREADS;
 enum { NO_FINISH, ROOT, INVERSE_ROOT, LOGARITHM };

@@ -1,6 +1,7 @@
-/* A map in square tiles of TILE elements a side. The output is dense along axis 0, its columns. The inputs in
-   the bit set TURNED are dense along axis 1, the rows: they are read so, and turned in shared memory. */
-#include "cuda/kernels/formula.cuh"
+/* A map in square tiles of TILE elements a side. The first output is dense along axis 0, its columns. The
+   inputs in the bit set TRANSPOSED are dense along axis 1, the rows: they are read so, and transposed in
+   shared memory. */
+#include "cuda/kernels/program.cuh"
 
 constexpr int PACKS = TILE / PACK, ROUNDS = TILE * PACKS / FH_CUDA_THREADS;
 
@@ -41,31 +42,30 @@ KERNEL(transpose, FH_CUDA_THREADS)
             const spot s = spot_in(r);
             const place straight =
                 corner.moved(a, 0, least(s.along, columns - PACK)).moved(a, 1, least(s.across, rows - 1));
-            const place turned =
+            const place transposed =
                 corner.moved(a, 1, least(s.along, rows - PACK)).moved(a, 0, least(s.across, columns - 1));
 #define FETCH_EITHER_WAY(v) \
-    x[r].in##v = operand##v::fetch<PACK>(a, TURNED >> v & 1 ? turned : straight, TURNED >> v & 1);
+    x[r].in##v = operand##v::fetch<PACK>(a, TRANSPOSED >> v & 1 ? transposed : straight, TRANSPOSED >> v & 1);
             EACH_INPUT(FETCH_EITHER_WAY)
         }
         EACH (r, ROUNDS) {
             const spot s = spot_in(r);
-#define PUT_DOWN(v)                \
-    if constexpr (TURNED >> v & 1) \
-        EACH (j, PACK)             \
+#define PUT_DOWN(v)                    \
+    if constexpr (TRANSPOSED >> v & 1) \
+        EACH (j, PACK)                 \
             tile<v, operand##v::stored>::at(s.across, s.along + j) = x[r].in##v.at[j];
             EACH_INPUT(PUT_DOWN)
         }
         __syncthreads();
         EACH (r, ROUNDS) {
             const spot s = spot_in(r);
-#define PICK_UP(v)                 \
-    if constexpr (TURNED >> v & 1) \
-        EACH (j, PACK)             \
+#define PICK_UP(v)                     \
+    if constexpr (TRANSPOSED >> v & 1) \
+        EACH (j, PACK)                 \
             x[r].in##v.at[j] = tile<v, operand##v::stored>::at(s.along + j, s.across);
             EACH_INPUT(PICK_UP)
             if (s.along < columns && s.across < rows)
-                operand0::deposit(a, corner.moved(a, 0, s.along).moved(a, 1, s.across),
-                                  x[r].results<operand0>(a));
+                x[r].results(a).deposit(a, corner.moved(a, 0, s.along).moved(a, 1, s.across));
         }
         __syncthreads();
     }

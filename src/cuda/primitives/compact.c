@@ -14,15 +14,15 @@ aclError fh_cuda_compact(fh_cuda_lane *lane, const fh_step *step)
     int64_t blocks = fh_view_count(totals);
     if (!blocks)
         return fh_cuda_copy(lane, &step->view[NUMBER], (fh_view[]){fh_view_integer(0)});
-    fh_view out = fh_cuda_as_bits(&step->view[OUT]), values = fh_cuda_as_vector(&step->view[VALUES]);
+    fh_view out = fh_view_raw(&step->view[OUT]), values = fh_cuda_as_vector(&step->view[VALUES]);
     fh_view mask = fh_cuda_as_vector(&step->view[MASK]);
-    values = fh_cuda_as_bits(&values);
-    mask = fh_cuda_as_bits(&mask);
+    values = fh_view_raw(&values);
+    mask = fh_view_raw(&mask);
 
     fh_cuda_job job;
     fh_cuda_begin(&job, lane, &family, &mask.shape);
-    fh_cuda_add_output(&job, &out, NULL, 0, 1);
-    fh_cuda_add_output(&job, totals, NULL, 0, 1);
+    fh_cuda_add_operand(&job, &out, NULL, 0, 1);
+    fh_cuda_add_operand(&job, totals, NULL, 0, 1);
     fh_cuda_add_input(&job, &values, NULL, 0, 1);
     fh_cuda_add_input(&job, &mask, NULL, 0, 1);
     job.arguments.count = blocks;

@@ -18,7 +18,7 @@ aclError fh_cuda_distance(fh_cuda_lane *lane, const fh_step *step)
     fh_cuda_job job;
     fh_cuda_begin(&job, lane, &family, &items);
     for (int v = 0; v <= FH_DISTANCE_SECOND; v++)
-        fh_cuda_add_output(&job, (fh_view[]){fh_cuda_as_vector(&step->view[v])}, NULL, 0, 1);
+        fh_cuda_add_operand(&job, (fh_view[]){fh_cuda_as_vector(&step->view[v])}, NULL, 0, 1);
     job.recipe.setting[METRIC] = params->metric;
     job.recipe.setting[CONDENSED] = params->condensed;
     job.recipe.setting[ROWS] = ROWS_AT_ONCE;

@@ -3,7 +3,7 @@
 
 #include "aclnn/opdev/op_errno.h"
 #include "base/macros.h"
-#include "cpu/libraries/library.h"
+#include "cuda/device/host.h"
 #include "cuda/device/run.h"
 #include "cuda/libraries/vendor.h"
 #include "runtime/device/settings.h"
@@ -141,9 +141,9 @@ static aclError run(fh_cuda_lane *lane, const fh_step *step)
 aclError fh_cuda_factor(fh_cuda_lane *lane, const fh_step *step)
 {
     const int64_t *dim = step->view->shape.dim;
-    const fh_lapack_functions *lapack = NULL;
+
     if (dim[0] > MOST_SMALL && FH_MAX(dim[1], dim[2]) <= LARGEST_SMALL &&
-        fh_lapack_load(step->view->dtype, &lapack) == ACL_SUCCESS)
+        fh_cuda_host_can_factor(step->view->dtype))
         return FH_NEEDS_HOST;
     return fh_cuda_with_vendor_unguarded(run, lane, step);
 }

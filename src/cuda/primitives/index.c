@@ -21,6 +21,17 @@ static int choose_pack(const fh_view *views, int64_t stride)
     return fits ? pack : 1;
 }
 
+/* The program that adds operand 1 to operand 0. */
+static void set_addition(fh_program *program, aclDataType dtype)
+{
+    *program = (fh_program){.inputs = 2, .results = 1, .length = 1, .result = {FH_FIRST_COMPUTED}};
+    program->code->kernels.kernel[program->code->kernels.length++] = fh_kernel_for(FH_FORMULA_add, dtype);
+    program->code->action = FH_COMPUTE;
+    program->code->dtype = dtype;
+    program->code->arity = 2;
+    program->code->operand[1] = 1;
+}
+
 static aclError run(fh_cuda_lane *lane, const fh_index_params *params, fh_view *views, bool checks)
 {
     fh_view *indexed = &views[INDEXED];
@@ -35,11 +46,12 @@ static aclError run(fh_cuda_lane *lane, const fh_index_params *params, fh_view *
 
     fh_cuda_job job;
     fh_cuda_begin(&job, lane, &family, &views->shape);
-    fh_cuda_add_output(&job, &views[!gathers], NULL, last, pack);
+    fh_cuda_add_operand(&job, &views[!gathers], NULL, last, pack);
     fh_cuda_add_input(&job, &views[gathers], NULL, last, pack);
     fh_cuda_add_input(&job, &views[INDEX], NULL, last, 1);
     job.recipe.wide |= (all.high - all.low) / fh_dtype_size(indexed->dtype) > INT32_MAX;
-    job.recipe.formula = adds ? fh_kernel_for(FH_FORMULA_add, indexed->dtype) : 0;
+    if (adds)
+        set_addition(&job.recipe.program, indexed->dtype);
     job.recipe.setting[PACK] = pack;
     job.recipe.setting[MODE] = params->mode;
 
@@ -67,9 +79,7 @@ aclError fh_cuda_index(fh_cuda_lane *lane, const fh_step *step)
     for (int part = 0; part < parts; part++) {
         fh_view views[VIEWS] = {step->view[!gathers], step->view[gathers], step->view[INDEX]};
         for (int v = PLAIN; v <= INDEXED; v++)
-            views[v] = !adds       ? fh_cuda_as_bits(&views[v])
-                       : parts > 1 ? fh_view_part(&views[v], part)
-                                   : views[v];
+            views[v] = !adds ? fh_view_raw(&views[v]) : parts > 1 ? fh_view_part(&views[v], part) : views[v];
         FH_TRY(run(lane, params, views, part == 0));
     }
     return ACL_SUCCESS;

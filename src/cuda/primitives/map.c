@@ -10,21 +10,21 @@ enum { PACK, UNROLL, FLAT, FINDS, THREADS, SHARED_TABLE };
 static const fh_cuda_family map = {
     "map", {"map"}, {"PACK", "UNROLL", "FLAT", "FINDS", "THREADS", "SHARED_TABLE"}, {0}};
 
-enum { TILE = 1, TURNED };
-static const fh_cuda_family transpose = {"transpose", {"transpose"}, {"PACK", "TILE", "TURNED"}, {0}};
+enum { TILE = 1, TRANSPOSED };
+static const fh_cuda_family transpose = {"transpose", {"transpose"}, {"PACK", "TILE", "TRANSPOSED"}, {0}};
 
 enum {
     BYTES_IN_FLIGHT = 32, /* for each thread: enough to hide the latency of memory */
     COSTLY = 12,          /* from this cost on, a formula hides it, and needs the registers */
-    SHORTEST_TURNED = 16,
+    SHORTEST_TRANSPOSED = 16,
     WORTH_A_SHARED_TABLE = 1 << 15, /* elements for each multiprocessor */
 };
 
 typedef struct work {
-    const fh_view *out, *in;
-    const fh_view *leader; /* has the shape, and is dense if any is */
-    int inputs;
-    const fh_map_params *params;
+    const fh_view *out, *in; /* a search has no outputs, but `out` takes its answer */
+    const fh_view *leader;   /* has the shape, and is dense if any is */
+    int outputs, inputs;
+    const fh_program *program;
     bool random;
 } work;
 
@@ -38,7 +38,10 @@ static int bytes_read(const work *w)
 
 static bool is_costly(const work *w)
 {
-    return w->params->rounded == ACL_DT_UNDEFINED && fh_signatures[w->params->kernel].cost >= COSTLY;
+    int cost = 0;
+    for (const fh_instruction *code = w->program->code; code < w->program->code + w->program->length; code++)
+        cost += code->action == FH_COMPUTE ? fh_signatures[code->kernels.kernel[0]].cost : 0;
+    return cost >= COSTLY;
 }
 
 static int longest_pack(const work *w)
@@ -81,10 +84,10 @@ static aclError prepare(fh_cuda_job *job, fh_cuda_lane *lane, const work *w)
     bool small = count <= FH_CUDA_SMALL;
     int last = shape->rank - 1, pack = small ? 1 : choose_pack(w);
     fh_cuda_begin(job, lane, &map, shape);
-    fh_cuda_add_output(job, w->out, w->params->route, last, w->out == w->leader ? pack : 1);
-    FH_TRY(fh_cuda_set_formula(job, w->params, w->inputs));
-    for (int i = 0; i < w->inputs; i++)
-        fh_cuda_add_input(job, &w->in[i], &w->params->route[1 + i], last, pack);
+    job->recipe.outputs = w->outputs;
+    for (int v = 0; v < FH_MAX(w->outputs, 1); v++)
+        fh_cuda_add_operand(job, &w->out[v], NULL, last, w->outputs ? pack : 1);
+    FH_TRY(fh_cuda_set_program(job, w->program, w->in, FH_CUDA_ALONG(last), pack));
 
     int16_t *setting = job->recipe.setting;
     setting[PACK] = pack;
@@ -114,21 +117,21 @@ static aclError launch(fh_cuda_job *job, int64_t most_blocks)
     return fh_cuda_launch(job, 0, FH_MIN(blocks, most_blocks), setting[THREADS]);
 }
 
-static bool is_turned(const fh_view *in, int dim)
+static bool is_transposed(const fh_view *in, int dim)
 {
     return fh_view_in_memory(in) && llabs(in->stride[dim]) == 1 && llabs(in->stride[in->shape.rank - 1]) > 1;
 }
 
 /* A dimension, other than the output's last, along which an input is dense; or -1. */
-static int turned_dimension(const work *w)
+static int transposed_dimension(const work *w)
 {
     const fh_shape *shape = &w->out->shape;
-    if (shape->rank < 2 || fh_shape_count(shape) <= FH_CUDA_SMALL ||
-        shape->dim[shape->rank - 1] < SHORTEST_TURNED)
+    if (w->inputs > FH_MAX_INPUTS || shape->rank < 2 || fh_shape_count(shape) <= FH_CUDA_SMALL ||
+        shape->dim[shape->rank - 1] < SHORTEST_TRANSPOSED)
         return -1;
     for (int i = 0; i < w->inputs; i++)
         for (int d = 0; d < shape->rank - 1; d++)
-            if (shape->dim[d] >= SHORTEST_TURNED && is_turned(&w->in[i], d))
+            if (shape->dim[d] >= SHORTEST_TRANSPOSED && is_transposed(&w->in[i], d))
                 return d;
     return -1;
 }
@@ -141,19 +144,19 @@ static int transposing_pack(const fh_view *views, int count, int pack)
         bool fits = fh_cuda_packs(views, columns, pack) &&
                     (views->shape.dim[columns] | views->shape.dim[rows]) % pack == 0;
         for (int v = 1; v < count; v++)
-            fits &= !is_turned(&views[v], rows) || fh_cuda_packs(&views[v], rows, pack);
+            fits &= !is_transposed(&views[v], rows) || fh_cuda_packs(&views[v], rows, pack);
         if (fits)
             break;
     }
     return pack;
 }
 
-static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int turned)
+static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int transposed)
 {
-    int columns = w->out->shape.rank - 1, rows = columns - 1, count = 1 + w->inputs;
-    fh_view views[1 + FH_MAX_INPUTS];
+    int columns = w->out->shape.rank - 1, rows = columns - 1, count = w->outputs + w->inputs;
+    fh_view views[FH_MAP_OPERANDS];
     for (int v = 0; v < count; v++)
-        views[v] = fh_view_transpose(&w->out[v], turned, rows);
+        views[v] = fh_view_transpose(&w->out[v], transposed, rows);
     fh_shape tiles = views->shape;
     bool large = bytes_read(w) <= 8 && !is_costly(w) && FH_MIN(tiles.dim[rows], tiles.dim[columns]) > 32;
     /* Five inputs of 16 bytes fit in shared memory only in the smallest tiles. */
@@ -163,13 +166,15 @@ static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int turned)
 
     fh_cuda_job job;
     fh_cuda_begin(&job, lane, &transpose, &tiles);
-    fh_cuda_add_output(&job, views, w->params->route, columns, pack);
-    FH_TRY(fh_cuda_set_formula(&job, w->params, w->inputs));
-    for (int v = 1; v < count; v++) {
-        bool turns = is_turned(&views[v], rows);
-        job.recipe.setting[TURNED] |= turns << v;
-        fh_cuda_add_input(&job, &views[v], &w->params->route[v], turns ? rows : columns, pack);
+    job.recipe.outputs = w->outputs;
+    int dims[FH_MAP_OPERANDS];
+    for (int v = 0; v < count; v++) {
+        dims[v] = v >= w->outputs && is_transposed(&views[v], rows) ? rows : columns;
+        job.recipe.setting[TRANSPOSED] |= (dims[v] == rows) << v;
+        if (v < w->outputs)
+            fh_cuda_add_operand(&job, &views[v], NULL, columns, pack);
     }
+    FH_TRY(fh_cuda_set_program(&job, w->program, views + w->outputs, dims + w->outputs, pack));
     job.recipe.setting[PACK] = pack;
     job.recipe.setting[TILE] = tile;
     job.arguments.transpose.columns = tiles.dim[columns];
@@ -184,10 +189,13 @@ static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int turned)
 
 aclError fh_cuda_map(fh_cuda_lane *lane, const fh_step *step)
 {
-    const work w = {step->view, step->view + 1, step->view, step->inputs, fh_step_params(step), false};
-    int turned = turned_dimension(&w);
-    if (turned >= 0)
-        return map_in_tiles(lane, &w, turned);
+    fh_view room[FH_MAP_OPERANDS];
+    const fh_view *views = fh_map_arranged(step, room);
+    const work w = {views,        views + step->outputs, views, step->outputs,
+                    step->inputs, fh_step_params(step),  false};
+    int transposed = transposed_dimension(&w);
+    if (transposed >= 0)
+        return map_in_tiles(lane, &w, transposed);
     fh_cuda_job job;
     FH_TRY(prepare(&job, lane, &w));
     return launch(&job, INT32_MAX);
@@ -200,8 +208,13 @@ aclError fh_cuda_find(fh_cuda_lane *lane, const fh_step *step)
     out.shape.rank = 0;
     if (!params->failure)
         FH_TRY(fh_cuda_copy(lane, &out, &nowhere));
-    const work w = {
-        params->failure ? &nowhere : &out, step->view + 1, step->view + 1, step->inputs, &params->map, false};
+    const work w = {params->failure ? &nowhere : &out,
+                    step->view + 1,
+                    step->view + 1,
+                    0,
+                    step->inputs,
+                    &params->predicate,
+                    false};
     fh_cuda_job job;
     FH_TRY(prepare(&job, lane, &w));
     job.recipe.setting[FINDS] = true;
@@ -223,7 +236,7 @@ static void pass_word(const fh_view *view, uint64_t *value, char **address)
 aclError fh_cuda_random(fh_cuda_lane *lane, const fh_step *step)
 {
     const fh_random_params *params = fh_step_params(step);
-    const work w = {step->view, step->view + 1, step->view, step->inputs - 2, &params->map, true};
+    const work w = {step->view, step->view + 1, step->view, 1, step->inputs - 2, &params->program, true};
     fh_cuda_job job;
     FH_TRY(prepare(&job, lane, &w));
     for (int v = 1; v <= w.inputs; v++)

@@ -25,9 +25,9 @@ aclError fh_cuda_normalize(fh_cuda_lane *lane, const fh_step *step)
 
     fh_cuda_job job;
     fh_cuda_begin(&job, lane, &family, &in->shape);
-    fh_cuda_add_output(&job, &views[FH_NORMALIZE_OUT], &to_out, last, pack);
-    fh_cuda_add_output(&job, &views[FH_NORMALIZE_MEAN], &params->to_mean, last, 1);
-    fh_cuda_add_output(&job, &views[FH_NORMALIZE_RSTD], &params->to_rstd, last, 1);
+    fh_cuda_add_operand(&job, &views[FH_NORMALIZE_OUT], &to_out, last, pack);
+    fh_cuda_add_operand(&job, &views[FH_NORMALIZE_MEAN], &params->to_mean, last, 1);
+    fh_cuda_add_operand(&job, &views[FH_NORMALIZE_RSTD], &params->to_rstd, last, 1);
     fh_cuda_add_input(&job, in, &from_in, last, pack);
     for (int v = FH_NORMALIZE_WEIGHT; v <= FH_NORMALIZE_BIAS; v++) {
         fh_cuda_add_input(&job, &views[v], NULL, last, pack);

@@ -68,20 +68,25 @@ static aclError add_operands(fh_cuda_job *job, const fh_step *step, int dim, int
 {
     const fh_reduce_params *params = fh_step_params(step);
     aclDataType folded = folded_dtype(params->reducer, params->element);
-    fh_route to_fold = params->map.kernel ? params->map.route[0] : (fh_route){0};
+    fh_route to_fold = {0};
     if (!fh_route_extend(&to_fold, params->element, folded))
         return FH_NEEDS_HOST;
     job->recipe.word[FOLD] = folds[params->reducer];
     job->recipe.word[ELEMENT] = fh_cuda_type_name(folded);
     fh_view none = fh_view_integer(0);
-    fh_cuda_add_output(job, &step->view[FH_REDUCE_OUT], &params->to_out, dim, 1);
-    fh_cuda_add_output(job, &step->view[FH_REDUCE_SECOND], &params->to_second, dim, 1);
+    fh_cuda_add_operand(job, &step->view[FH_REDUCE_OUT], &params->to_out, dim, 1);
+    fh_cuda_add_operand(job, &step->view[FH_REDUCE_SECOND], &params->to_second, dim, 1);
     fh_cuda_add_input(job, &step->view[FH_REDUCE_CENTRE], &params->from_centre, dim, 1);
-    fh_cuda_add_output(job, &none, &to_fold, dim, 1);
-    FH_TRY(fh_cuda_set_formula(job, &params->map, step->inputs - 1));
-    for (int i = 0; i < step->inputs - 1; i++)
-        fh_cuda_add_input(job, &step->view[FH_REDUCE_IN + i], &params->map.route[1 + i], dim, pack);
-    return ACL_SUCCESS;
+    fh_cuda_add_operand(job, &none, &to_fold, dim, 1);
+    return fh_cuda_set_program(job, &params->program, &step->view[FH_REDUCE_IN], FH_CUDA_ALONG(dim), pack);
+}
+
+static bool only_casts(const fh_program *program)
+{
+    for (int i = 0; i < program->length; i++)
+        if (program->code[i].action != FH_CAST)
+            return false;
+    return true;
 }
 
 /* As many lanes as the length can use, but no more than fill the GPU, and only so many that neighbouring
@@ -123,7 +128,7 @@ aclError fh_cuda_reduce(fh_cuda_lane *lane, const fh_step *step)
     int rank = in->shape.rank, split = rank - params->kept, inputs = step->inputs - 1;
     int64_t count = fh_view_count(in), length = fh_reduced_length(&in->shape, ~0U << params->kept);
     bool columns = in_columns(in, params->kept), flat = split == 1 && count > FH_CUDA_SMALL;
-    bool simple = params->reducer <= FH_ALL && !params->map.kernel;
+    bool simple = params->reducer <= FH_ALL && only_casts(&params->program);
     int dim = columns ? params->kept - 1 : rank - 1;
     int pack = choose_pack(in, inputs, dim, flat && !columns, !columns ? 16 : simple ? 8 : 4);
 
@@ -132,7 +137,7 @@ aclError fh_cuda_reduce(fh_cuda_lane *lane, const fh_step *step)
     FH_TRY(add_operands(&job, step, dim, pack));
     int16_t *setting = job.recipe.setting;
     setting[PACK] = pack;
-    setting[UNROLL] = pack * inputs > 8 || (params->map.kernel && pack > 1) ? 2 : 4;
+    setting[UNROLL] = pack * inputs > 8 || (!only_casts(&params->program) && pack > 1) ? 2 : 4;
     setting[FLAT] = flat;
     setting[COLUMNS] = columns;
     setting[FINISH] = params->finish;

@@ -62,8 +62,8 @@ static aclError add_operands(fh_cuda_job *job, const fh_step *step, int pack)
         return FH_NEEDS_HOST;
     job->recipe.word[SCAN] = scans[params->reducer];
     job->recipe.word[ELEMENT] = fh_cuda_type_name(total);
-    fh_cuda_add_output(job, &step->view[FH_SCAN_OUT], &to_out, last, pack);
-    fh_cuda_add_output(job, &step->view[FH_SCAN_POSITIONS], &params->to_positions, last, pack);
+    fh_cuda_add_operand(job, &step->view[FH_SCAN_OUT], &to_out, last, pack);
+    fh_cuda_add_operand(job, &step->view[FH_SCAN_POSITIONS], &params->to_positions, last, pack);
     fh_cuda_add_input(job, &step->view[FH_SCAN_IN], &from_in, last, pack);
     fh_cuda_add_input(job, &step->view[FH_SCAN_START], &from_start, last, 1);
     return ACL_SUCCESS;

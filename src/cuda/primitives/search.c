@@ -12,7 +12,7 @@ aclError fh_cuda_search(fh_cuda_lane *lane, const fh_step *step)
     const fh_route key = {1, {fh_kernel_for(FH_FORMULA_sort_key, views[FH_SEARCH_SORTED].dtype)}};
     fh_cuda_job job;
     fh_cuda_begin(&job, lane, &family, &views->shape);
-    fh_cuda_add_output(&job, &views[FH_SEARCH_OUT], NULL, last, 1);
+    fh_cuda_add_operand(&job, &views[FH_SEARCH_OUT], NULL, last, 1);
     fh_cuda_add_input(&job, &views[FH_SEARCH_VALUES], &key, last, 1);
     fh_cuda_add_input(&job, &views[FH_SEARCH_SORTED], &key, last, 1);
     fh_cuda_add_input(&job, sorter, NULL, last, 1);

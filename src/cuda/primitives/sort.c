@@ -92,9 +92,9 @@ aclError fh_cuda_sort(fh_cuda_lane *lane, const fh_step *step)
     sorter s = {.rows = fh_view_count(in) / length, .tile = items * FH_CUDA_THREADS};
     fh_cuda_job *job = &s.job;
     fh_cuda_begin(job, lane, counted ? &by_counting : &by_tiles, &in->shape);
-    fh_cuda_add_output(job, indices, NULL, last, 1);
-    fh_cuda_add_output(job, &step->view[FH_SORT_VALUES], NULL, last, 1);
-    fh_cuda_add_output(job, in, &(fh_route){1, {params->key}}, last, 1);
+    fh_cuda_add_operand(job, indices, NULL, last, 1);
+    fh_cuda_add_operand(job, &step->view[FH_SORT_VALUES], NULL, last, 1);
+    fh_cuda_add_operand(job, in, &(fh_route){1, {params->key}}, last, 1);
     job->recipe.cub = counted ? NULL : "block/block_radix_sort";
     job->recipe.setting[ITEMS] = counted ? 0 : items;
     job->recipe.setting[KEY_BITS] = job->arguments.sort.end_bit = fh_dtype_bits(in->dtype);

@@ -53,8 +53,12 @@ static aclnnStatus plan_geglu(fh_call *call, const aclnnGeGluV3_arguments *a)
     const fh_view *gate = &halves[!left];
     FH_TRY(fh_result_in(call, a->out, gate->dtype, &gate->shape, FH_SAME_DTYPE, &out));
     FH_TRY(fh_result_in(call, a->outGelu, gate->dtype, &gate->shape, FH_SAME_DTYPE, &factor));
-    fh_map(call->plan, formula, gate->dtype, factor, 1, &gate);
-    FH_MAP(call->plan, mul, gate->dtype, out, factor, &halves[left]);
+    fh_builder b;
+    fh_build(&b, call->plan);
+    fh_term activated = fh_apply_to_views(&b, formula, gate->dtype, 1, &gate);
+    fh_store(&b, factor, activated);
+    fh_store(&b, out, FH_APPLY(&b, mul, gate->dtype, activated, fh_load(&b, &halves[left])));
+    fh_map_program(&b);
     return ACLNN_SUCCESS;
 }
 

@@ -31,11 +31,16 @@ static aclnnStatus plan_rotary(fh_call *call, const aclnnRotaryPositionEmbedding
         second[v] = fh_view_slice(&whole, last, mode == HALVES ? pairs : 1, pairs, mode == HALVES ? 1 : 2);
         compute = v == OUT ? compute : fh_promote(compute, whole.dtype);
     }
-    FH_MAP(call->plan, products_difference, compute, &first[OUT], &first[X], &first[COS], &second[X],
-           &first[SIN]);
-    FH_MAP(call->plan, products_sum, compute, &second[OUT], &second[X], &second[COS], &first[X],
-           &second[SIN]);
-    fh_plan_side_by_side(call->plan, 0);
+    fh_builder b;
+    fh_build(&b, call->plan);
+    fh_term one[OUT], two[OUT];
+    for (int v = 0; v < OUT; v++) {
+        one[v] = fh_load(&b, &first[v]);
+        two[v] = fh_load(&b, &second[v]);
+    }
+    fh_store(&b, &first[OUT], FH_APPLY(&b, products_difference, compute, one[X], one[COS], two[X], one[SIN]));
+    fh_store(&b, &second[OUT], FH_APPLY(&b, products_sum, compute, two[X], two[COS], one[X], two[SIN]));
+    fh_map_program(&b);
     return ACLNN_SUCCESS;
 }
 

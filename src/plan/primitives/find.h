@@ -1,15 +1,17 @@
 /* find: whether a predicate holds at any position. It stops at the first that it meets.
 
-   The step's views are the output, one bool, then the inputs, laid out as those of map. */
+   The step's views are the output, one bool, then the inputs, which have one shape and are sorted by the
+   first one's strides and merged. */
 #pragma once
 
 #include "plan/primitives/map.h"
 
 typedef struct fh_find_params {
-    fh_map_params map;
+
     bool invert;
     const char
         *failure; /* a literal; if not NULL, a find fails the step with "<first input's name> <failure>" */
+    fh_program predicate;
 } fh_find_params;
 
 /* Plans out = any(formula(inputs)) != invert. The inputs are broadcast to the shape of the first. */

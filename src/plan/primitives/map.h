@@ -1,25 +1,23 @@
-/* map: each element of the output is a formula of the inputs' elements at the same position. Casts, copies
-   and fills are maps without a formula.
+/* map: the elements of the outputs are the results of a program on the inputs' elements at the same position.
+   Casts, copies and fills are maps too.
 
-   The step's views are the output, then the inputs. They have one shape, not empty, sorted by the output's
-   strides and merged. */
+   The step's views are the outputs, then the inputs, and its parameters are an fh_program. The views have one
+   shape, which is not empty. It is the shape that the planner gave, so a later pass can tell which maps could
+   be joined. An output may coincide with an input. */
 #pragma once
 
-#include "plan/kernel.h"
-#include "plan/plan.h"
+#include "plan/program.h"
 
-typedef struct fh_map_params {
-    fh_kernel kernel; /* 0: the one input passes through */
-    /* f16 or bf16 if `kernel` is the f64 kernel of a ROUNDED formula and stands for a function on that dtype;
-       otherwise ACL_DT_UNDEFINED. */
-    aclDataType rounded;
-    /* route[0] leads from the kernel to the output; route[i] from view i to the kernel. */
-    fh_route route[1 + FH_MAX_INPUTS];
-} fh_map_params;
+enum { FH_MAP_OPERANDS = FH_PROGRAM_RESULTS + FH_PROGRAM_INPUTS };
 
-/* Plans out = formula(inputs). The inputs are broadcast to out's shape and cast to `compute`, or to what the
-   kernel's row asks for; the result is rounded to `compute`, then cast to out's dtype. Scalars are not
-   rounded to 16 bits on the way. */
+/* Plans a program whose results have been stored, in outputs of one shape. The inputs are broadcast to it. */
+void fh_map_program(fh_builder *builder);
+
+/* For a back end: the step's views, sorted by the first output's strides and merged. They may be in `room`.
+ */
+const fh_view *fh_map_arranged(const fh_step *step, fh_view room[FH_MAP_OPERANDS]);
+
+/* Plans out = formula(inputs), as fh_apply computes it. */
 void fh_map(fh_plan *plan, int formula, aclDataType compute, const fh_view *out, int count,
             const fh_view *const *inputs);
 
@@ -38,11 +36,3 @@ fh_view fh_dense(fh_plan *plan, const fh_view *view, aclDataType dtype);
    otherwise a temporary. fh_store_output then plans the cast, if one is needed. */
 fh_view fh_output_as(fh_plan *plan, const fh_view *out, aclDataType dtype);
 void fh_store_output(fh_plan *plan, const fh_view *out, const fh_view *written);
-
-/* The dtype of the formula's result when it computes in `compute`; ACL_DT_UNDEFINED if it cannot. */
-aclDataType fh_map_result(int formula, aclDataType compute);
-
-/* For primitives that evaluate a formula as map does: chooses the kernel and the routes, or fails the plan.
- */
-void fh_map_prepare(fh_plan *plan, fh_map_params *params, int formula, aclDataType compute, aclDataType out,
-                    int count, const fh_view *const *inputs);

@@ -23,7 +23,9 @@ void fh_random(fh_plan *plan, const fh_generator *generator, int formula, aclDat
     fh_views_merge(merged, 1 + count);
     views[count + 1] = &generator->seed;
     views[count + 2] = &generator->offset;
-    fh_random_params params = {.offset = generator->extra_offset};
-    fh_map_prepare(plan, &params.map, formula, compute, out->dtype, count, inputs);
-    fh_plan_add(plan, FH_PRIMITIVE_random, 1, count + 2, views, &params, sizeof params);
+    fh_builder builder;
+    fh_build(&builder, plan);
+    fh_store(&builder, out, fh_apply_to_views(&builder, formula, compute, count, inputs));
+    fh_add_with_program(&builder, FH_PRIMITIVE_random, 1, count + 2, views, &generator->extra_offset,
+                        offsetof(fh_random_params, program));
 }

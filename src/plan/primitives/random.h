@@ -12,8 +12,9 @@
 #include "plan/primitives/map.h"
 
 typedef struct fh_random_params {
-    fh_map_params map;
+
     uint64_t offset; /* added to that in the view */
+    fh_program program;
 } fh_random_params;
 
 typedef struct fh_generator {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "plan/primitive.h"
@@ -103,24 +104,24 @@ static bool route_results(fh_reduce_params *params, const fh_reduction *r, aclDa
            (!r->centre || fh_route_extend(&params->from_centre, r->centre->dtype, ACL_DOUBLE));
 }
 
-static void choose_kernels(fh_plan *plan, fh_reduce_params *params, const fh_reduction *r, int count,
+static void choose_kernels(fh_builder *builder, fh_reduce_params *params, const fh_reduction *r, int count,
                            int64_t length)
 {
     aclDataType dtype = r->formula ? fh_map_result(r->formula, r->compute) : r->compute, in = r->in[0]->dtype;
     if (dtype == ACL_DT_UNDEFINED) {
-        fh_plan_fail(plan, "no kernel computes the elements to reduce");
+        fh_plan_fail(builder->plan, "no kernel computes the elements to reduce");
         return;
     }
     /* Widening a 16-bit float is exact, and some folds do it as they load. */
     aclDataType source = !r->formula && dtype == ACL_FLOAT && fh_dtype_in(in, FH_HALVES) ? in : dtype;
     params->reducer = reducer_for(r, dtype);
     params->element = element_for(r, params->reducer, source, length);
-    params->map.rounded = ACL_DT_UNDEFINED;
-    if (r->formula)
-        fh_map_prepare(plan, &params->map, r->formula, r->compute, params->element, count, r->in);
-    if (!(r->formula || route_through(&params->map.route[1], in, source, params->element)) ||
-        !route_results(params, r, dtype))
-        fh_plan_fail(plan, "no cast joins the dtypes of a reduction");
+    fh_term element = r->formula ? fh_apply_to_views(builder, r->formula, r->compute, count, r->in)
+                                 : fh_load(builder, r->in[0]);
+    element.dtype = r->formula ? element.dtype : source;
+    fh_yield(builder, element, params->element);
+    if (!route_results(params, r, dtype))
+        fh_plan_fail(builder->plan, "no cast joins the dtypes of a reduction");
 }
 
 /* A view of results in the inputs' shape. */
@@ -210,9 +211,14 @@ static int count_parts(const fh_view *in, int kept, int64_t length)
 
 static void add_step(fh_plan *plan, const fh_reduction *r, int count, int64_t length)
 {
-    fh_reduce_params params = {
-        .finish = r->finish, .divisor = r->divides ? r->divisor : 1, .addend = r->addend};
-    choose_kernels(plan, &params, r, count, length);
+    fh_reduce_params params;
+    memset(&params, 0, offsetof(fh_reduce_params, program));
+    params.finish = r->finish;
+    params.divisor = r->divides ? r->divisor : 1;
+    params.addend = r->addend;
+    fh_builder builder;
+    fh_build(&builder, plan);
+    choose_kernels(&builder, &params, r, count, length);
 
     const fh_shape *shape = &r->in[0]->shape;
     fh_view views[FH_REDUCE_IN + FH_MAX_REDUCE_INPUTS];
@@ -234,7 +240,8 @@ static void add_step(fh_plan *plan, const fh_reduction *r, int count, int64_t le
     const fh_view *list[FH_COUNT(views)];
     for (int v = 0; v < FH_COUNT(views); v++)
         list[v] = &views[v];
-    fh_plan_add(plan, FH_PRIMITIVE_reduce, FH_REDUCE_CENTRE, 1 + count, list, &params, sizeof params);
+    fh_add_with_program(&builder, FH_PRIMITIVE_reduce, FH_REDUCE_CENTRE, 1 + count, list, &params,
+                        offsetof(fh_reduce_params, program));
 }
 
 /* Folds one neutral element in place of none. */

@@ -91,8 +91,8 @@ typedef struct fh_reduce_params {
     int kept;            /* the number of dimensions that are not reduced */
     int parts;           /* each result may be folded in up to this many pieces, side by side */
     double divisor, addend;
-    /* With a kernel, as in map, with route[0] leading to `element`. Without, route[1] leads there. */
-    fh_map_params map;
+
     fh_route to_out, to_second; /* from the totals */
     fh_route from_centre;       /* to f64 */
+    fh_program program;         /* from the inputs to the elements */
 } fh_reduce_params;

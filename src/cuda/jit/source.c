@@ -29,7 +29,7 @@ const char *fh_cuda_type_name(aclDataType dtype)
 typedef struct writer {
     FILE *out;
     int groups;
-    const char *included[2 + FH_CUDA_OPERANDS];
+    const char *included[FH_COUNT(kernels)];
 } writer;
 
 static void include_group_of(writer *w, fh_kernel kernel)
@@ -50,15 +50,59 @@ static void write_settings(FILE *out, const fh_cuda_recipe *recipe)
         fprintf(out, "#define %s %d\n", family->settings[i], recipe->setting[i]);
     for (int i = 0; i < FH_CUDA_WORDS && family->words[i]; i++)
         fprintf(out, "#define %s %s\n", family->words[i], recipe->word[i]);
-    fprintf(out, "#define OPERANDS %d\n#define COMPUTE %s\n#define EACH_INPUT(X)", recipe->operands,
-            recipe->looks_up  ? "look_up{a}"
-            : recipe->formula ? kernels[recipe->formula].function
-                              : "");
-    for (int i = 0; i < recipe->inputs; i++)
+    fprintf(out, "#define OPERANDS %d\n#define EACH_OUTPUT(X)", recipe->operands);
+    for (int v = 0; v < recipe->outputs; v++)
+        fprintf(out, " X(%d)", v);
+    fputs("\n#define EACH_INPUT(X)", out);
+    for (int i = 0; i < recipe->program.inputs; i++)
         fprintf(out, " X(%d)", recipe->first_input + i);
-    fputs("\n#define INPUT_LIST(X)", out);
-    for (int i = 0; i < recipe->inputs; i++)
-        fprintf(out, "%s X(%d)", i ? "," : "", recipe->first_input + i);
+    fputs("\n", out);
+}
+
+/* Opens a call for each kernel, the first innermost. */
+static void open_calls(FILE *out, const fh_route *route)
+{
+    for (int k = route->length - 1; k >= 0; k--)
+        fprintf(out, "%s(", kernels[route->kernel[k]].function);
+}
+
+static void close_calls(FILE *out, int count)
+{
+    fprintf(out, "%.*s", count, "))))))))");
+}
+
+/* An input is named after its operand. */
+static void write_value(FILE *out, const fh_cuda_recipe *recipe, int value)
+{
+    if (value < FH_FIRST_COMPUTED)
+        fprintf(out, "x%d", recipe->first_input + value);
+    else
+        fprintf(out, "t%d", value - FH_FIRST_COMPUTED);
+}
+
+static void write_program(FILE *out, const fh_cuda_recipe *recipe)
+{
+    const fh_program *program = &recipe->program;
+    fputs("#define PROGRAM", out);
+    for (int i = 0; i < program->length; i++) {
+        const fh_instruction *code = &program->code[i];
+        fprintf(out, " const auto t%d = ", i);
+        if (code->action == FH_ROUNDED)
+            fputs("look_up{a}(", out);
+        else
+            open_calls(out, &code->kernels);
+        for (int k = 0; k < code->arity; k++) {
+            fputs(k ? ", " : "", out);
+            write_value(out, recipe, code->operand[k]);
+        }
+        close_calls(out, code->kernels.length);
+        fputs(";", out);
+    }
+    for (int k = 0; k < program->results; k++) {
+        fprintf(out, " const auto y%d = ", k);
+        write_value(out, recipe, program->result[k]);
+        fputs(";", out);
+    }
     fputs("\n", out);
 }
 
@@ -69,12 +113,13 @@ static void write_operand(FILE *out, const fh_cuda_recipe *recipe, int v)
     const fh_route *route = &recipe->operand[v].route;
     fprintf(out, "OPERAND(%d, %s, FH_%s, ", v, fh_cuda_type_name(recipe->operand[v].dtype),
             accesses[recipe->operand[v].access]);
-    for (int k = route->length - 1; k >= 0; k--)
-        fprintf(out, "%s(", kernels[route->kernel[k]].function);
-    fprintf(out, "x%.*s)\n", route->length, "))))))))");
+    open_calls(out, route);
+    fputs("x", out);
+    close_calls(out, route->length);
+    fputs(")\n", out);
 }
 
-char *fh_cuda_program(const fh_cuda_recipe *recipe)
+char *fh_cuda_source(const fh_cuda_recipe *recipe)
 {
     char *text = NULL;
     size_t size = 0;
@@ -85,12 +130,15 @@ char *fh_cuda_program(const fh_cuda_recipe *recipe)
     if (recipe->cub)
         fprintf(w.out, "#include <cub/%s.cuh>\n", recipe->cub);
     fputs("#include \"cuda/kernels/rows.cuh\"\n", w.out);
-    if (recipe->formula)
-        include_group_of(&w, recipe->formula);
+    for (const fh_instruction *code = recipe->program.code;
+         code < recipe->program.code + recipe->program.length; code++)
+        for (int k = 0; code->action != FH_ROUNDED && k < code->kernels.length; k++)
+            include_group_of(&w, code->kernels.kernel[k]);
     for (int v = 0; v < recipe->operands; v++)
         if (recipe->operand[v].route.length) /* its kernels are all of one group */
             include_group_of(&w, recipe->operand[v].route.kernel[0]);
     write_settings(w.out, recipe);
+    write_program(w.out, recipe);
     fputs("#include \"cuda/kernels/operand.cuh\"\n", w.out);
     for (int v = 0; v < recipe->operands; v++)
         write_operand(w.out, recipe, v);

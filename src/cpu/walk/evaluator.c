@@ -1,0 +1,123 @@
+#include "cpu/walk/evaluator.h"
+
+#include <string.h>
+
+#include "cpu/walk/move.h"
+
+void fh_evaluator_init(fh_evaluator *evaluator, const fh_schedule *schedule, char *buffers, int64_t stride)
+{
+    evaluator->schedule = schedule;
+    evaluator->buffers = buffers;
+    evaluator->buffer_stride = stride;
+    evaluator->moved = 0;
+    evaluator->spread = schedule->spread;
+    evaluator->spread_count = 0;
+    memset(evaluator->element, 0, FH_PROGRAM_INPUTS * sizeof *evaluator->element);
+}
+
+/* `operands` has room for a second one, the table of a look-up. */
+static inline void run_once(const fh_operation *operation, int64_t n, void *result, const void **operands)
+{
+    if (operation->table)
+        operands[1] = operation->table;
+    if (operation->loop)
+        operation->loop(n, result, operands);
+    else if (operation->code->kernels.length)
+        fh_cpu_cast(&operation->code->kernels, n, result, operands[0]);
+    else
+        memmove(result, operands[0], n * fh_buffered_size(operation->code->dtype));
+}
+
+static inline void run(const fh_evaluator *e, const fh_operation *operation, int64_t rows, int64_t columns)
+{
+    const fh_instruction *code = operation->code;
+    const fh_rows *result = &e->value[operation->value];
+    const void *operands[FH_MAX_INPUTS];
+    bool packed = result->packed;
+    for (int k = 0; k < code->arity; k++) {
+        operands[k] = e->value[code->operand[k]].start;
+        packed &= e->value[code->operand[k]].packed;
+    }
+    run_once(operation, packed ? rows * columns : columns, result->start, operands);
+    for (int64_t r = 1; !packed && r < rows; r++) {
+        for (int k = 0; k < code->arity; k++)
+            operands[k] = (const char *)operands[k] + e->value[code->operand[k]].pitch;
+        run_once(operation, columns, result->start + r * result->pitch, operands);
+    }
+}
+
+static void repeat_element(const fh_evaluator *e, int value, void *to, int64_t count)
+{
+    fh_cpu_moves(e->schedule->size[value])->gather(to, e->element[value], &(fh_grid){1, count, 0, 0});
+}
+
+static void spread(fh_evaluator *e, int value)
+{
+    e->value[value] = fh_value_buffer(e, value, 0);
+    repeat_element(e, value, e->value[value].start, e->spread_count);
+}
+
+static __attribute__((noinline)) void update_uniforms(fh_evaluator *e, int64_t count)
+{
+    const fh_schedule *s = e->schedule;
+    for (const fh_operation *operation = s->operation; operation < s->operation + s->uniforms; operation++) {
+        if (!(s->depends[operation->value] & e->moved))
+            continue;
+        const void *operands[FH_MAX_INPUTS];
+        for (int k = 0; k < operation->code->arity; k++)
+            operands[k] = e->element[operation->code->operand[k]];
+        void *result = &e->computed[operation->value - FH_FIRST_COMPUTED];
+        run_once(operation, 1, result, operands);
+        e->element[operation->value] = result;
+    }
+    bool grown = count > e->spread_count;
+    e->spread_count = FH_MAX(e->spread_count, count);
+    for (uint64_t left = e->spread; left; left &= left - 1)
+        if (grown || s->depends[__builtin_ctzll(left)] & e->moved)
+            spread(e, __builtin_ctzll(left));
+}
+
+/* For a result that no operation has written to its target. */
+static __attribute__((noinline)) void deliver(fh_evaluator *e, int value, int64_t rows, int64_t columns,
+                                              const fh_rows *to)
+{
+    const fh_rows *from = &e->value[value];
+    bool uniform = e->schedule->uniform >> value & 1;
+    int64_t bytes = columns * e->schedule->size[value];
+    if (!to->start) {
+        e->spread |= (uint64_t)1 << value;
+        spread(e, value);
+    } else if (uniform) {
+        for (int64_t r = 0; r < (to->packed ? 1 : rows); r++)
+            repeat_element(e, value, to->start + r * to->pitch, to->packed ? rows * columns : columns);
+    } else if (to->packed && from->packed) {
+        memmove(to->start, from->start, rows * bytes);
+    } else {
+        fh_cpu_copy_rows(to->start, to->pitch, from->start, from->pitch, rows, bytes);
+    }
+}
+
+void fh_evaluate(fh_evaluator *e, int64_t rows, int64_t columns, const fh_rows *targets)
+{
+    const fh_schedule *s = e->schedule;
+    const fh_program *program = s->program;
+    if (s->uniform && (e->moved & s->uniform || rows * columns > e->spread_count))
+        update_uniforms(e, rows * columns);
+    for (const fh_operation *operation = s->operation + s->uniforms;
+         operation < s->operation + program->length; operation++) {
+        if (operation->kept && !(s->depends[operation->value] & e->moved))
+            continue;
+        bool direct = operation->output >= 0 && targets[operation->output].start;
+        e->value[operation->value] =
+            direct ? targets[operation->output] : fh_value_buffer(e, operation->value, columns);
+        run(e, operation, rows, columns);
+    }
+    e->moved = 0;
+    for (int k = 0; k < program->results; k++) {
+        int value = program->result[k];
+        bool uniform = s->uniform >> value & 1;
+        if (targets[k].start ? uniform || e->value[value].start != targets[k].start
+                             : uniform && !(e->spread >> value & 1))
+            deliver(e, value, rows, columns, &targets[k]);
+    }
+}

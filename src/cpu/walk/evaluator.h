@@ -1,0 +1,110 @@
+/* The one evaluator of programs. A walker (dense.c, tiled.c or a reduction) shows it where a tile's inputs
+   lie, and where its results may go; the evaluator runs the kernels, through buffers that fit the first-level
+   cache.
+
+   A value is uniform if it is one element for the whole tile, and is then computed once. It is kept if it
+   depends only on inputs that repeat, and is then computed again only when one of those has moved. */
+#pragma once
+
+#include "base/macros.h"
+#include "cpu/walk/kernel.h"
+#include "plan/program.h"
+
+/* The elements of a tile, as dense rows. */
+typedef struct fh_rows {
+    char *start;
+    int64_t pitch; /* in bytes */
+    bool packed;   /* they can be taken as one run */
+} fh_rows;
+
+/* What a walker knows of the inputs before it starts, as one bit for each. */
+typedef struct fh_input_kinds {
+    unsigned uniform;
+    unsigned repeating; /* the next tile may have the same elements */
+    unsigned gathered;  /* it may ask for its fh_value_buffer */
+} fh_input_kinds;
+
+typedef struct fh_operation {
+    const fh_instruction *code;
+    fh_loop *loop; /* NULL for a route that is not one kernel */
+    const uint16_t *table;
+    uint8_t value;
+    int8_t output; /* that it may write in place of its buffer, or -1 */
+    bool kept;
+} fh_operation;
+
+/* How one step's program is run. Its threads share it. */
+typedef struct fh_schedule {
+    const fh_program *program;
+    unsigned repeating;
+    int uniforms;             /* operations of that kind, which come first */
+    uint64_t uniform, spread; /* values; the latter are uniform, but a kernel needs them repeated */
+    int buffers, widest;      /* the latter in bytes, of the elements in them */
+    int passes, cost;         /* kernels that run on every tile, and the sum of their costs */
+    uint16_t depends[FH_PROGRAM_VALUES]; /* on these inputs */
+    uint8_t size[FH_PROGRAM_VALUES], buffer[FH_PROGRAM_VALUES];
+    fh_operation operation[FH_PROGRAM_LENGTH];
+} fh_schedule;
+
+/* `outputs` are those of a map, or NULL if no result can go where an input lies. False if memory ran out. */
+bool fh_schedule_init(fh_schedule *schedule, const fh_program *program, const fh_view *outputs,
+                      const fh_view *inputs, fh_input_kinds kinds);
+
+/* What one thread works with. */
+typedef struct fh_evaluator {
+    const fh_schedule *schedule;
+    char *buffers;
+    int64_t buffer_stride;
+    unsigned moved; /* inputs, since the last tile */
+    uint64_t spread;
+    int64_t spread_count;
+    fh_rows value[FH_PROGRAM_VALUES];
+    const void *element[FH_PROGRAM_VALUES]; /* of a uniform value */
+    fh_value computed[FH_PROGRAM_LENGTH];
+} fh_evaluator;
+
+/* The odd line keeps buffers out of each other's cache sets, and lets a fold read past the end. */
+enum { FH_BUFFER_SLACK = 64 };
+
+/* Declares an evaluator with buffers of so many bytes, on the stack. */
+#define FH_EVALUATOR(name, schedule, bytes)                                                  \
+    _Alignas(64) char name##_buffers[(schedule)->buffers * ((bytes) + FH_BUFFER_SLACK) + 1]; \
+    fh_evaluator name;                                                                       \
+    fh_evaluator_init(&(name), schedule, name##_buffers, (bytes) + FH_BUFFER_SLACK)
+
+void fh_evaluator_init(fh_evaluator *evaluator, const fh_schedule *schedule, char *buffers, int64_t stride);
+
+/* Packed rows of `columns` elements in a value's buffer. */
+static inline fh_rows fh_value_buffer(const fh_evaluator *evaluator, int value, int64_t columns)
+{
+    const fh_schedule *schedule = evaluator->schedule;
+    return (fh_rows){evaluator->buffers + schedule->buffer[value] * evaluator->buffer_stride,
+                     columns * schedule->size[value], true};
+}
+
+/* An input stays as it was until it is set again, which one that does not repeat must be for every tile. */
+static inline void fh_set_input(fh_evaluator *evaluator, int input, fh_rows rows)
+{
+    evaluator->value[input] = rows;
+    evaluator->moved |= 1U << input;
+}
+
+static inline void fh_set_uniform_input(fh_evaluator *evaluator, int input, const void *element)
+{
+    evaluator->moved |= (unsigned)(evaluator->element[input] != element) << input;
+    evaluator->element[input] = element;
+}
+
+/* Computes a tile. A result goes to its target, unless that has a NULL start; fh_evaluated then finds it. */
+void fh_evaluate(fh_evaluator *evaluator, int64_t rows, int64_t columns, const fh_rows *targets);
+
+static inline fh_rows fh_evaluated(const fh_evaluator *evaluator, int result)
+{
+    return evaluator->value[evaluator->schedule->program->result[result]];
+}
+
+/* Bytes per element in a buffer, where a 4-bit one takes the low half of a byte. */
+static inline int fh_buffered_size(aclDataType dtype)
+{
+    return FH_CEIL_DIV(fh_dtype_bits(dtype), 8);
+}
