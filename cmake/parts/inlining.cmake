@@ -2,11 +2,12 @@
 option(FOOTHILL_LTO "Optimise the path of every call across files" ON)
 if(FOOTHILL_LTO AND NOT FOOTHILL_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
     set_property(SOURCE
-        src/api/descriptors.c src/api/executor.c src/api/launch.c src/base/handle.c src/cpu/device/backend.c
-        src/cpu/device/configure.c src/cpu/walk/kernel.c src/cpu/primitives/map.c src/runtime/stream/queue.c src/cpu/device/run.c src/ops/elementwise/binary.c
-        src/ops/core/result.c src/ops/core/elementwise.c src/ops/core/operands.c src/ops/core/scalar.c src/plan/kernel.c
-        src/plan/plan.c src/plan/program.c src/plan/primitives/map.c src/runtime/memory/register.c src/runtime/stream/stream.c
-        src/tensor/dtype.c src/tensor/view.c
+        src/api/descriptors.c src/api/executor.c src/api/launch.c src/base/handle.c
+        src/cpu/device/backend.c src/cpu/device/configure.c src/cpu/device/run.c src/cpu/primitives/map.c
+        src/cpu/walk/kernel.c src/ops/core/elementwise.c src/ops/core/operands.c src/ops/core/result.c
+        src/ops/core/scalar.c src/ops/elementwise/binary.c src/plan/kernel.c src/plan/plan.c src/plan/program.c
+        src/plan/primitives/map.c src/runtime/memory/register.c src/runtime/schedule/run.c
+        src/runtime/schedule/wait.c src/runtime/stream/stream.c src/tensor/dtype.c src/tensor/view.c
         APPEND PROPERTY COMPILE_OPTIONS -flto -finline-limit=200)
     target_link_options(foothill PRIVATE -flto=auto)
 endif()

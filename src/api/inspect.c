@@ -5,6 +5,7 @@
 #include "ops/core/kinds.h"
 #include "runtime/device/checker.h"
 #include "runtime/device/context.h"
+#include "tensor/byte_set.h"
 #include "tensor/descriptors.h"
 #include "tensor/overlap.h"
 
@@ -240,7 +241,7 @@ static aclnnStatus check_overlap(const char *call, const fh_operands *operands, 
     for (int i = 0; i < operands->count; i++) {
         const fh_view *input = &operands->view[i];
         if (!(operands->source[i].flags & FOOTHILL_READ) || input == output || !input->data ||
-            !fh_check_views_meet(input, output) || same_elements(input, output))
+            !fh_views_meet(input, output) || same_elements(input, output))
             continue;
         fh_fail(ACLNN_ERR_PARAM_INVALID,
                 FH_PARAMETER_ERROR "%s: %s partly overlaps %s; they must be the same elements or share none",

@@ -9,6 +9,7 @@
 #include "runtime/device/checker.h"
 #include "runtime/stream/launch.h"
 #include "runtime/stream/trace.h"
+#include "tensor/byte_set.h"
 #include "tensor/descriptors.h"
 #include "tensor/overlap.h"
 
@@ -108,7 +109,7 @@ static bool is_input_within(const fh_operands *operands, int i, range written)
 
 static aclnnStatus check_apart(const fh_plan *plan, const fh_view *a, const fh_view *b)
 {
-    if (!a->data || !b->data || !fh_views_may_overlap(a, b) || !fh_check_views_meet(a, b))
+    if (!a->data || !b->data || !fh_views_may_overlap(a, b) || !fh_views_meet(a, b))
         return ACLNN_SUCCESS;
     fh_fail(ACLNN_ERR_PARAM_INVALID, FH_PARAMETER_ERROR "%s: %s overlaps %s; they must share no memory",
             plan->name, a->name, b->name);

@@ -14,7 +14,7 @@ typedef enum fh_lock_name {
     FH_LOCK_SETTINGS,
     FH_LOCK_RUNTIME, /* contexts, streams, events, captures and callbacks */
     FH_LOCK_CHECK,
-    FH_LOCK_QUEUES, /* the back end's */
+    FH_LOCK_QUEUES, /* the scheduler's */
     FH_LOCK_MEMORY,
     FH_LOCK_REPORT,
     FH_LOCK_TRACE,

@@ -3,6 +3,7 @@
 #include "base/macros.h"
 #include "base/thread.h"
 #include "check/shadow.h"
+#include "runtime/schedule/backlog.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,7 +19,7 @@ typedef struct guard {
 } guard;
 
 static guard guards[GUARD_LIMIT];
-static int guard_count;
+static int guard_count, lifts;
 static bool guarding;
 static struct sigaction earlier_handler;
 
@@ -32,16 +33,23 @@ void fh_guards_lift(void)
     for (int i = 0; guarding && i < guard_count; i++)
         mprotect(guards[i].start, guards[i].size, PROT_READ | PROT_WRITE);
     guarding = false;
+    lifts++;
 }
 
 /* Work that is already running may need the pages, so there are no guards until it has finished. */
-void fh_guards_restore(void)
+static void start_guarding(void)
 {
-    if (guarding || fh_cpu_backend.finished() != fh_cpu_backend.submitted())
+    if (guarding || lifts || !fh_backlog_empty())
         return;
     for (int i = 0; i < guard_count; i++)
         protect(&guards[i]);
     guarding = true;
+}
+
+void fh_guards_restore(void)
+{
+    lifts--;
+    start_guarding();
 }
 
 void fh_guard_add(const fh_access *access, const fh_block *block)
@@ -56,7 +64,7 @@ void fh_guard_add(const fh_access *access, const fh_block *block)
     if (guarding)
         protect(&guards[guard_count - 1]);
     else
-        fh_guards_restore();
+        start_guarding();
 }
 
 void fh_guard_drop(uint64_t tick)
@@ -64,6 +72,15 @@ void fh_guard_drop(uint64_t tick)
     for (int i = guard_count - 1; i >= 0; i--)
         if (guards[i].access.actor.tick == tick)
             guards[i] = guards[--guard_count];
+}
+
+void fh_guards_drop_stream(unsigned stream)
+{
+    fh_guards_lift();
+    for (int i = guard_count - 1; i >= 0; i--)
+        if (guards[i].access.actor.stream == stream)
+            guards[i] = guards[--guard_count];
+    fh_guards_restore();
 }
 
 /* The access is tried again afterwards, without the guard that it hit. */

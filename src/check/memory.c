@@ -1,92 +1,20 @@
-/* Checking mode's allocations, and what is found by following each task's reads and writes. */
+/* What is found by following each task's reads and writes. */
 #include "base/error.h"
 #include "base/macros.h"
 #include "base/thread.h"
 #include "check/shadow.h"
 #include "plan/primitive.h"
 #include "plan/primitives/attend.h"
+#include "runtime/schedule/backlog.h"
+#include "runtime/schedule/scheduler.h"
 #include "tensor/overlap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-/* The poison reads as NaN in the usual floats, and as -1 in the signed integers. */
-enum { POISON = 0xFF, PENDING_LIMIT = 256 };
-
-/* Allocations */
-
-/* The client's addresses are whole pages of their own, with a spare one behind. */
-static size_t page_bytes(const fh_memory *memory)
-{
-    size_t page = getpagesize();
-    return FH_ROUND_UP(memory->capacity, page) + page;
-}
-
-static aclError give_addresses(fh_memory *memory, fh_shadow *shadow)
-{
-    if (memory->kind == FH_MEMORY_RESERVED)
-        return fh_cpu_backend.allocate(memory);
-    bool pinned = memory->kind == FH_MEMORY_PINNED;
-    if (!pinned && !fh_byte_set_init(&shadow->written, 0, memory->capacity))
-        return fh_fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%m");
-    memory->address = mmap(NULL, page_bytes(memory), pinned ? PROT_READ | PROT_WRITE : PROT_NONE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory->address == MAP_FAILED)
-        return fh_fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%m");
-    shadow->written.origin = (uintptr_t)memory->address;
-    if (pinned)
-        shadow->real.address = memory->address;
-    memset(shadow->real.address, POISON, memory->capacity);
-    return ACL_SUCCESS;
-}
-
-static void destroy_shadow(fh_shadow *shadow)
-{
-    if (shadow->real.kind != FH_MEMORY_PINNED && shadow->real.address)
-        fh_cpu_backend.release(&shadow->real);
-    free(shadow->written.words);
-    free(shadow->pending);
-    free(shadow);
-}
-
-aclError fh_shadow_allocate(fh_memory *memory)
-{
-    if (memory->kind == FH_MEMORY_STAGING || memory->kind == FH_MEMORY_PHYSICAL)
-        return fh_cpu_backend.allocate(memory);
-    fh_shadow *shadow = malloc(sizeof *shadow);
-    if (!shadow)
-        return fh_fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%m");
-    *shadow =
-        (fh_shadow){.real = {.kind = memory->kind, .device = memory->device, .capacity = memory->capacity},
-                    .allocated = fh_site_here()};
-    aclError status = memory->kind == FH_MEMORY_PINNED ? ACL_SUCCESS : fh_cpu_backend.allocate(&shadow->real);
-    status = status ? status : give_addresses(memory, shadow);
-    if (status)
-        destroy_shadow(shadow);
-    else
-        memory->native.pointer = shadow;
-    return status;
-}
-
-void fh_shadow_release(fh_memory *memory)
-{
-    if (memory->kind != FH_MEMORY_STAGING && memory->kind != FH_MEMORY_PHYSICAL)
-        destroy_shadow(memory->native.pointer);
-    if (memory->kind == FH_MEMORY_DEVICE || memory->kind == FH_MEMORY_PINNED)
-        munmap(memory->address, page_bytes(memory));
-    else
-        fh_cpu_backend.release(memory);
-}
-
-aclError fh_shadow_map(const fh_memory *reserved, size_t offset, size_t size, const fh_memory *physical,
-                       size_t physical_offset)
-{
-    const fh_shadow *shadow = reserved->native.pointer;
-    return fh_cpu_backend.map(&shadow->real, offset, size, physical, physical_offset);
-}
+enum { PENDING_LIMIT = 256 };
 
 /* A copy of the live block at an address. */
 static bool find_block(const void *address, fh_block *copy)
@@ -103,7 +31,7 @@ static bool find_block(const void *address, fh_block *copy)
 
 static bool comes_before(const fh_access *access, const fh_clock *clock)
 {
-    return access->actor.tick <= clock->tick[access->actor.lane];
+    return access->actor.tick <= clock->tick[access->actor.slot];
 }
 
 void fh_report_access(const fh_access *access, const fh_block *block, const char *remark)
@@ -150,8 +78,7 @@ static void compare_with_pending(const fh_access *access, const fh_clock *clock,
         if (comes_before(earlier, &fh_host_clock) || (ordered && access->written >= earlier->written &&
                                                       fh_views_coincide(&access->view, &earlier->view)))
             continue;
-        if (!ordered && (access->written || earlier->written) &&
-            fh_check_views_meet(&access->view, &earlier->view))
+        if (!ordered && (access->written || earlier->written) && fh_views_meet(&access->view, &earlier->view))
             conflict = &shadow->pending[kept];
         if (kept++ != i)
             shadow->pending[kept - 1] = *earlier;
@@ -270,16 +197,16 @@ void fh_shadow_task(fh_task *task, const fh_actor *actor, const fh_clock *clock)
 
 /* Freeing */
 
-/* Reports work that still needs the bytes, and lets all work on the block run while it can. */
-static void retire_bytes(const char *call, const fh_block *block, size_t offset, size_t size,
-                         const fh_site *site)
+/* Reports work that still needs the bytes. Returns the tick of the last task that uses the block. */
+static uint64_t retire_bytes(const char *call, const fh_block *block, size_t offset, size_t size,
+                             const fh_site *site)
 {
     fh_shadow *shadow = fh_shadow_of(block);
     fh_view bytes = fh_view_dense(0, ACL_UINT8, &(fh_shape){1, {(int64_t)size}});
     bytes.data = block->memory.address + offset;
     for (size_t i = shadow->pending_count; i-- > 0;) {
         const fh_access *access = &shadow->pending[i];
-        if (comes_before(access, &fh_host_clock) || !fh_check_views_meet(&access->view, &bytes))
+        if (comes_before(access, &fh_host_clock) || !fh_views_meet(&access->view, &bytes))
             continue;
         if (fh_report_begin("memory freed while queued work needs it", site)) {
             fh_report_line(site, "%s frees %p", call, (void *)bytes.data);
@@ -289,30 +216,34 @@ static void retire_bytes(const char *call, const fh_block *block, size_t offset,
         }
         break;
     }
-    fh_run_held_work(shadow->last_tick);
+    return shadow->last_tick;
 }
 
+/* The work on the block is let run while it can. */
 void fh_check_before_free(const char *call, fh_memory_kind kind, void *address)
-{
-    fh_site site = fh_site_here();
-    FH_LOCKED(FH_LOCK_CHECK);
-    fh_block block;
-    if (!find_block(address, &block) || block.memory.address != address || block.memory.kind != kind)
-        return;
-    retire_bytes(call, &block, 0, block.size, &site);
-    fh_shadow_of(&block)->freed = site;
-    if (kind == FH_MEMORY_PINNED && fh_cpu_backend.finished() == fh_cpu_backend.submitted())
-        mprotect(address, page_bytes(&block.memory), PROT_NONE);
-}
-
-aclError fh_shadow_unmap(const fh_memory *reserved, size_t offset, size_t size)
 {
     fh_site site = fh_site_here();
     fh_lock(FH_LOCK_CHECK);
     fh_block block;
-    if (find_block(reserved->address, &block))
-        retire_bytes("aclrtUnmapMem", &block, offset, size, &site);
+    bool found = find_block(address, &block) && block.memory.address == address && block.memory.kind == kind;
+    uint64_t tick = found ? retire_bytes(call, &block, 0, block.size, &site) : 0;
+    if (found)
+        fh_shadow_of(&block)->freed = site;
     fh_unlock(FH_LOCK_CHECK);
-    const fh_shadow *shadow = reserved->native.pointer;
-    return fh_cpu_backend.unmap(&shadow->real, offset, size);
+    if (tick)
+        fh_queues_release(tick);
+    if (found && kind == FH_MEMORY_PINNED && fh_backlog_empty())
+        mprotect(address, fh_shadow_page_bytes(&block.memory), PROT_NONE);
+}
+
+void fh_check_before_unmap(const fh_memory *reserved, size_t offset, size_t size)
+{
+    fh_site site = fh_site_here();
+    fh_lock(FH_LOCK_CHECK);
+    fh_block block;
+    uint64_t tick = find_block(reserved->address, &block)
+                        ? retire_bytes("aclrtUnmapMem", &block, offset, size, &site)
+                        : 0;
+    fh_unlock(FH_LOCK_CHECK);
+    fh_queues_release(tick);
 }

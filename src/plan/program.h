@@ -55,12 +55,10 @@ static inline size_t fh_program_size(const fh_program *program)
     return offsetof(fh_program, code) + program->length * sizeof(fh_instruction);
 }
 
-/* The casts to f64, the kernel and the casts back: how an FH_ROUNDED instruction is computed without a table.
- */
+/* The casts to f64, the kernel and the casts back: an FH_ROUNDED instruction without a table. */
 fh_route fh_rounded_route(fh_kernel kernel, aclDataType half);
 
-/* It points to the views that it is given, until its step has been added. If anything fails, so does the
- * plan. */
+/* It points to the views that it is given until its step is added. If anything fails, so does the plan. */
 typedef struct fh_builder {
     fh_plan *plan;
     const fh_view *input[FH_PROGRAM_INPUTS], *output[FH_PROGRAM_RESULTS];

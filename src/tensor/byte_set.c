@@ -2,7 +2,6 @@
 #include "tensor/byte_set.h"
 
 #include "base/macros.h"
-#include "runtime/device/checker.h"
 
 #include <stdlib.h>
 
@@ -100,7 +99,7 @@ int64_t fh_byte_set_find(const fh_byte_set *set, const fh_view *view, bool membe
     return act_on_view(set, view, member ? FIND_MEMBER : FIND_OTHER);
 }
 
-bool fh_check_views_meet(const fh_view *a, const fh_view *b)
+bool fh_views_meet(const fh_view *a, const fh_view *b)
 {
     fh_span first = fh_view_span(a), second = fh_view_span(b);
     uintptr_t low = FH_MAX((uintptr_t)a->data + first.low, (uintptr_t)b->data + second.low);

@@ -19,3 +19,6 @@ int64_t fh_byte_set_find(const fh_byte_set *set, const fh_view *view, bool membe
 
 /* Whether the view covers every byte of its span. */
 bool fh_view_without_gaps(const fh_view *view);
+
+/* Exact, unlike fh_views_may_overlap, but it takes time in proportion to the views. */
+bool fh_views_meet(const fh_view *a, const fh_view *b);

@@ -38,32 +38,32 @@ static int64_t find_tie(const uint64_t *items, int64_t n, int position_bits)
 }
 
 #define KEY_LOOPS(w)                                                                                         \
-    /* Bit i says whether key i of a group is at most the bar. */                                            \
-    FH_INLINE uint64_t passing_##w(const fh_u##w *keys, fh_u##w flip, fh_u##w bar)                           \
+    /* Bit i says whether key i of a group is at most the threshold. */                                      \
+    FH_INLINE uint64_t passing_##w(const fh_u##w *keys, fh_u##w flip, fh_u##w threshold)                     \
     {                                                                                                        \
         uint64_t refused = 0;                                                                                \
         FH_UNROLL for (int i = 0; i < FH_KEY_GROUP; i += F##w##_LANES)                                       \
         {                                                                                                    \
-            vm##w above = u##w##_gt((vu##w)load_bits(keys + i) ^ flip, bar);                                 \
+            vm##w above = u##w##_gt((vu##w)load_bits(keys + i) ^ flip, threshold);                           \
             refused |= mask_as_bits((vbits)above, (w) / 8) << i;                                             \
         }                                                                                                    \
         return (uint32_t)~refused;                                                                           \
     }                                                                                                        \
     static int64_t admit_##w(uint64_t *restrict items, const void *restrict words, int64_t n, int64_t first, \
-                             uint64_t bar, const fh_item_format *format)                                     \
+                             uint64_t threshold, const fh_item_format *format)                               \
     {                                                                                                        \
         const fh_item_format f = *format;                                                                    \
         const fh_u##w *keys = words, flip = f.flip;                                                          \
-        if ((fh_u##w)bar == UINT##w##_MAX) {                                                                 \
+        if ((fh_u##w)threshold == UINT##w##_MAX) {                                                           \
             for (int64_t i = 0; i < n; i++)                                                                  \
                 items[i] = item_of(keys[i] ^ flip, first + i, &f);                                           \
             return n;                                                                                        \
         }                                                                                                    \
         int64_t count = 0;                                                                                   \
         for (int64_t start = 0; start < n; start += 2 * (int64_t)FH_KEY_GROUP) {                             \
-            uint64_t passed = passing_##w(keys + start, flip, bar);                                          \
+            uint64_t passed = passing_##w(keys + start, flip, threshold);                                    \
             if (n - start > FH_KEY_GROUP)                                                                    \
-                passed |= passing_##w(keys + start + FH_KEY_GROUP, flip, bar) << FH_KEY_GROUP;               \
+                passed |= passing_##w(keys + start + FH_KEY_GROUP, flip, threshold) << FH_KEY_GROUP;         \
             for (passed &= UINT64_MAX >> FH_MAX(start + 64 - n, 0); passed; passed &= passed - 1) {          \
                 int64_t i = start + __builtin_ctzll(passed);                                                 \
                 items[count++] = item_of(keys[i] ^ flip, first + i, &f);                                     \

@@ -26,9 +26,9 @@ typedef struct fh_item_format {
 
 /* For keys of one width. All are xored with `flip` first. */
 typedef struct fh_key_loops {
-    /* Writes an item for each of the n keys that is at most `bar`, and returns their number. The keys are
-       those of the positions from `first` on. */
-    int64_t (*admit)(uint64_t *items, const void *keys, int64_t n, int64_t first, uint64_t bar,
+    /* Writes an item for each of the n keys that is at most `threshold`, and returns their number. The keys
+       are those of the positions from `first` on. */
+    int64_t (*admit)(uint64_t *items, const void *keys, int64_t n, int64_t first, uint64_t threshold,
                      const fh_item_format *format);
     /* Lowers each of n minima to the key beside it. */
     void (*lower)(void *minima, const void *keys, int64_t n, uint64_t flip);

@@ -1,6 +1,6 @@
 /* The sort primitive. A row becomes items of key and position, which are distinct, so that any sort of them
-   is stable. When only the first k are wanted, the row streams past a bar that at least k elements clear, and
-   only those are kept and sorted. Short rows are ranked side by side. */
+   is stable. When only the first k are wanted, the row streams past a threshold that at least k elements
+   clear, and only those are kept and sorted. Short rows are ranked side by side. */
 #include "plan/primitives/sort.h"
 
 #include <string.h>
@@ -57,12 +57,12 @@ static void read_keys(const row *r, block *keys, int64_t first, int64_t n)
     j->make_keys(n, keys, &source);
 }
 
-/* Writes the items of the elements in a block that clear the bar, and returns their number. */
-static int64_t admit_block(const row *r, uint64_t *items, int64_t first, int64_t n, uint64_t bar)
+/* Writes the items of the elements in a block that clear the threshold, and returns their number. */
+static int64_t admit_block(const row *r, uint64_t *items, int64_t first, int64_t n, uint64_t threshold)
 {
     block keys;
     read_keys(r, &keys, first, n);
-    return r->job->loops->admit(items, &keys, n, first, bar, &r->job->format);
+    return r->job->loops->admit(items, &keys, n, first, threshold, &r->job->format);
 }
 
 static void list_positions(const job *j, int64_t *positions, const uint64_t *items, int64_t n)
@@ -183,8 +183,8 @@ static void sort_held(row *r, int64_t n)
         fh_sort_items(r->items, r->spare, n, r->job->threads);
 }
 
-/* A bar that at least k keys clear, and seldom many more: the kth least of the minima of 2k groups. Of a long
-   row it samples some blocks, the last among them, since that is where streaming alone does worst. */
+/* A threshold that at least k keys clear, and seldom many more: the kth least of the minima of 2k groups. Of
+   a long row it samples some blocks, the last among them, since that is where streaming alone does worst. */
 static uint64_t estimate_bar(const row *r)
 {
     const job *j = r->job;
@@ -214,19 +214,19 @@ static void select_first(row *r)
 {
     const job *j = r->job;
     const int64_t enough = j->k + FH_MAX(j->k, 64);
-    uint64_t bar = estimate_bar(r);
+    uint64_t threshold = estimate_bar(r);
     int64_t held = 0;
     for (int64_t first = 0, n; first < j->length; first += n) {
         n = FH_MIN(FH_MIN(j->length - first, j->room - held), FH_SORT_BLOCK);
-        held += admit_block(r, r->items + held, first, n, bar);
+        held += admit_block(r, r->items + held, first, n, threshold);
         if (held < enough || first + n == j->length)
             continue;
         sort_held(r, held);
         held = j->k;
         fetch_keys(r, held - 1, held, 0);
-        bar = r->spare[held - 1] ^ j->format.flip;
+        threshold = r->spare[held - 1] ^ j->format.flip;
         /* A later element loses a tie, so it must be below the kth key. */
-        if (bar-- == 0)
+        if (threshold-- == 0)
             return;
     }
     sort_held(r, held);

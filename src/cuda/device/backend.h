@@ -10,22 +10,23 @@ aclError fh_cuda_map_memory(const fh_memory *reserved, size_t offset, size_t siz
                             size_t physical_offset);
 aclError fh_cuda_unmap_memory(const fh_memory *reserved, size_t offset, size_t size);
 
-uint64_t fh_cuda_submitted(void);
-uint64_t fh_cuda_finished(void);
-aclError fh_cuda_queue_create(int device, unsigned id, void **handle);
-void fh_cuda_queue_destroy(void *handle);
-aclError fh_cuda_submit(void *handle, const fh_task *task);
 aclError fh_cuda_transfer_now(int device, const fh_task *task);
-aclError fh_cuda_queue_wait(void *handle, int32_t timeout);
-aclError fh_cuda_device_wait(int device, int32_t timeout);
 
-aclError fh_cuda_event_create(int device, bool timed, void **handle);
-void fh_cuda_event_destroy(void *handle);
-aclError fh_cuda_event_record(void *event_handle, void *queue_handle);
-aclError fh_cuda_queue_wait_event(void *queue_handle, void *event_handle);
-aclError fh_cuda_event_wait(void *handle, int32_t timeout);
-aclError fh_cuda_event_elapsed(void *start, void *end, float *milliseconds);
+aclError fh_cuda_stream_create(int device, void **handle);
+void fh_cuda_stream_destroy(void *handle);
+aclError fh_cuda_stream_run(void *handle, const fh_task *task);
+aclError fh_cuda_stream_wait(void *handle, int64_t deadline);
+aclError fh_cuda_stream_failure(void *handle);
+void fh_cuda_stream_trim(void *handle, bool all);
+
+aclError fh_cuda_marker_create(int device, bool timed, void **handle);
+void fh_cuda_marker_destroy(void *handle);
+aclError fh_cuda_marker_record(void *handle, void *stream_handle);
+aclError fh_cuda_marker_await(void *handle, void *stream_handle);
+aclError fh_cuda_marker_wait(void *handle, int64_t deadline);
+aclError fh_cuda_marker_elapsed(void *start, void *end, float *milliseconds);
+aclError fh_cuda_marker_time(void *handle, int64_t *time);
 
 aclError fh_cuda_graph_create(int device, const fh_task *tasks, size_t count, void **handle);
-aclError fh_cuda_graph_submit(void *queue_handle, void *graph_handle);
+aclError fh_cuda_graph_run(void *stream_handle, void *graph_handle);
 void fh_cuda_graph_destroy(void *handle);

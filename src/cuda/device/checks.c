@@ -5,43 +5,43 @@
 #include "aclnn/opdev/op_errno.h"
 #include "cuda/device/stream.h"
 
-aclError fh_cuda_adopt_guard(fh_cuda_lane *lane, void *guard)
+aclError fh_cuda_adopt_guard(fh_cuda_stream *stream, void *guard)
 {
-    if (!lane->report) {
+    if (!stream->report) {
         void *pinned = NULL;
-        FH_TRY(FH_CU(cuMemHostAlloc, &pinned, sizeof *lane->report,
+        FH_TRY(FH_CU(cuMemHostAlloc, &pinned, sizeof *stream->report,
                      FH_CU_MEMHOSTALLOC_PORTABLE | FH_CU_MEMHOSTALLOC_DEVICEMAP));
         *(fh_cuda_report *)pinned = (fh_cuda_report){.self = pinned};
-        lane->report = pinned;
+        stream->report = pinned;
     }
     return FH_CU(cuMemcpyAsync, (CUdeviceptr)guard + offsetof(fh_cuda_guard, report),
-                 (CUdeviceptr)&lane->report->self, sizeof lane->report->self, lane->stream);
+                 (CUdeviceptr)&stream->report->self, sizeof stream->report->self, stream->handle);
 }
 
-aclError fh_cuda_prepare_checks(fh_cuda_lane *lane)
+aclError fh_cuda_prepare_checks(fh_cuda_stream *stream)
 {
-    if (lane->guard)
+    if (stream->guard)
         return ACL_SUCCESS;
     void *guard = NULL;
-    FH_TRY(fh_staging_acquire("scratch memory", lane->device->number, sizeof(fh_cuda_guard), &guard));
+    FH_TRY(fh_staging_acquire("scratch memory", stream->device->number, sizeof(fh_cuda_guard), &guard));
     /* In a graph this becomes a node, so each replay starts afresh. */
-    aclError status = FH_CU(cuMemsetD8Async, (CUdeviceptr)guard, 0, sizeof(uint64_t), lane->stream);
-    if (!status && !lane->capturing)
-        status = fh_cuda_adopt_guard(lane, guard);
-    lane->guard = status ? NULL : guard;
+    aclError status = FH_CU(cuMemsetD8Async, (CUdeviceptr)guard, 0, sizeof(uint64_t), stream->handle);
+    if (!status && !stream->capturing)
+        status = fh_cuda_adopt_guard(stream, guard);
+    stream->guard = status ? NULL : guard;
     if (status)
         fh_staging_release(guard);
     return status;
 }
 
-aclError fh_cuda_wait_for_checks(fh_cuda_lane *lane, bool *failed)
+aclError fh_cuda_wait_for_checks(fh_cuda_stream *stream, bool *failed)
 {
     uint64_t latest = 0;
-    if (fh_cuda_has_checks(lane))
-        FH_TRY(FH_CU(cuMemcpyAsync, (CUdeviceptr)&latest, (CUdeviceptr)lane->guard, sizeof latest,
-                     lane->stream));
-    FH_TRY(FH_CU(cuStreamSynchronize, lane->stream));
-    *failed = latest > lane->checks_before_task;
+    if (fh_cuda_has_checks(stream))
+        FH_TRY(FH_CU(cuMemcpyAsync, (CUdeviceptr)&latest, (CUdeviceptr)stream->guard, sizeof latest,
+                     stream->handle));
+    FH_TRY(FH_CU(cuStreamSynchronize, stream->handle));
+    *failed = latest > stream->checks_before_task;
     return ACL_SUCCESS;
 }
 
@@ -65,9 +65,9 @@ static aclError explain(const fh_cuda_check *check, const fh_cuda_evidence *foun
     }
 }
 
-aclError fh_cuda_take_failure(fh_cuda_lane *lane)
+aclError fh_cuda_take_failure(fh_cuda_stream *stream)
 {
-    fh_cuda_report *report = lane->report;
+    fh_cuda_report *report = stream->report;
     if (!report || !__atomic_load_n(&report->filled, __ATOMIC_ACQUIRE))
         return ACL_SUCCESS;
     aclError status = explain(&report->check, &report->evidence);

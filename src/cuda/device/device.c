@@ -84,8 +84,6 @@ aclError fh_cuda_attribute(int number, aclrtDevAttr attribute, int64_t *value)
         FH_TRY(fh_cuda_memory_info(number, &free, &total));
         *value = (int64_t)total;
         return ACL_SUCCESS;
-    default:
-        return fh_cpu_backend.attribute(0, attribute, value); /* which refuses it */
     }
     *value = answer;
     return ACL_SUCCESS;

@@ -21,7 +21,7 @@ typedef struct region {
 } region;
 
 typedef struct visit {
-    fh_cuda_lane *lane;
+    fh_cuda_stream *stream;
     const fh_step *step;
     fh_plan plan; /* of that step alone, with the views on the host */
     int count;
@@ -67,14 +67,14 @@ static aclError download(visit *v)
         if (!r->allocation)
             return fh_out_of_host_memory("copying to the host");
         r->copy = r->allocation + skipped;
-        FH_TRY(FH_CU(cuMemcpyAsync, (CUdeviceptr)r->copy, (CUdeviceptr)r->low, size, v->lane->stream));
+        FH_TRY(FH_CU(cuMemcpyAsync, (CUdeviceptr)r->copy, (CUdeviceptr)r->low, size, v->stream->handle));
         for (fh_view *view = ((fh_step *)v->plan.steps)->view, *end = view + views; view < end; view++) {
             const fh_view *original = v->step->view + views - (end - view);
             if (has_bytes(original) && overlap(r, (region[]){region_of(original)}))
                 view->data = r->copy + (original->data - r->low);
         }
     }
-    return FH_CU(cuStreamSynchronize, v->lane->stream);
+    return FH_CU(cuStreamSynchronize, v->stream->handle);
 }
 
 /* Byte `byte` of each element. */
@@ -90,7 +90,7 @@ static fh_view byte_plane(const fh_view *view, int byte)
 }
 
 /* The gaps in a view may be another stream's, so only its elements are written. */
-static aclError upload(fh_cuda_lane *lane, fh_view to, const fh_view *on_host)
+static aclError upload(fh_cuda_stream *stream, fh_view to, const fh_view *on_host)
 {
     for (int d = 0; d < to.shape.rank; d++)
         to.shape.dim[d] = to.stride[d] ? to.shape.dim[d] : 1;
@@ -98,17 +98,18 @@ static aclError upload(fh_cuda_lane *lane, fh_view to, const fh_view *on_host)
     int64_t size = span.high - span.low;
     CUdeviceptr source = (CUdeviceptr)(on_host->data + span.low);
     if (size == fh_view_count(&to) * fh_dtype_size(to.dtype))
-        return FH_CU(cuMemcpyAsync, (CUdeviceptr)(to.data + span.low), source, size, lane->stream);
+        return FH_CU(cuMemcpyAsync, (CUdeviceptr)(to.data + span.low), source, size, stream->handle);
 
     char *landing = NULL;
-    FH_TRY(fh_cuda_scratch(lane, size, &landing));
-    FH_TRY(FH_CU(cuMemcpyAsync, (CUdeviceptr)landing, source, size, lane->stream));
+    FH_TRY(fh_cuda_scratch(stream, size, &landing));
+    FH_TRY(FH_CU(cuMemcpyAsync, (CUdeviceptr)landing, source, size, stream->handle));
     fh_view from = to;
     from.data = landing - span.low;
     if (fh_cuda_aligned(&to))
-        return fh_cuda_copy(lane, &to, &from);
+        return fh_cuda_copy(stream, &to, &from);
     for (int byte = 0; byte < fh_dtype_size(to.dtype); byte++)
-        FH_TRY(fh_cuda_copy(lane, (fh_view[]){byte_plane(&to, byte)}, (fh_view[]){byte_plane(&from, byte)}));
+        FH_TRY(
+            fh_cuda_copy(stream, (fh_view[]){byte_plane(&to, byte)}, (fh_view[]){byte_plane(&from, byte)}));
     return ACL_SUCCESS;
 }
 
@@ -121,21 +122,21 @@ static aclError run(visit *v)
     FH_TRY(fh_cpu_run(&v->plan));
     for (int i = 0; i < copy->outputs; i++)
         if (has_bytes(&v->step->view[i]))
-            FH_TRY(upload(v->lane, v->step->view[i], &copy->view[i]));
-    return FH_CU(cuStreamSynchronize, v->lane->stream);
+            FH_TRY(upload(v->stream, v->step->view[i], &copy->view[i]));
+    return FH_CU(cuStreamSynchronize, v->stream->handle);
 }
 
-aclError fh_cuda_through_host(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_through_host(fh_cuda_stream *stream, const fh_step *step)
 {
     bool failed = false;
-    FH_TRY(fh_cuda_wait_for_checks(lane, &failed));
+    FH_TRY(fh_cuda_wait_for_checks(stream, &failed));
     if (failed)
         return ACL_SUCCESS;
-    fh_log(FH_LOG_WARNING, "%s: a step runs on the host", lane->call);
-    visit v = {.lane = lane, .step = step, .plan = fh_cuda_subplan(lane)};
+    fh_log(FH_LOG_WARNING, "%s: a step runs on the host", stream->call);
+    visit v = {.stream = stream, .step = step, .plan = fh_cuda_subplan(stream)};
     aclError status = run(&v);
     if (status)
-        fh_driver.cuStreamSynchronize(lane->stream);
+        fh_driver.cuStreamSynchronize(stream->handle);
     for (int i = 0; i < v.count; i++)
         free(v.regions[i].allocation);
     fh_plan_release(&v.plan);
@@ -163,4 +164,9 @@ const uint16_t *fh_cuda_table_on_host(fh_kernel kernel, aclDataType half)
     const uint16_t *values = fh_cpu_half_table(kernel, half);
     fh_float_mode_leave(saved);
     return values;
+}
+
+aclError fh_cuda_configure_host(void)
+{
+    return fh_cpu_configure();
 }

@@ -1,7 +1,6 @@
 /* Device, pinned and virtual memory. All share one address space with the host. */
 #include "cuda/device/backend.h"
-#include "cuda/device/queue.h"
-#include "runtime/stream/queue.h"
+#include "cuda/device/device.h"
 
 bool fh_cuda_reaches(const void *address)
 {
@@ -11,7 +10,7 @@ bool fh_cuda_reaches(const void *address)
                                            (CUdeviceptr)address) == 0;
 }
 
-static aclError allocate(fh_memory *memory)
+aclError fh_cuda_allocate(fh_memory *memory)
 {
     fh_cuda_device *device = &fh_cuda_devices[memory->device];
     FH_ON_DEVICE(device);
@@ -40,15 +39,6 @@ static aclError allocate(fh_memory *memory)
     memory->address = pinned ? pinned : (char *)address;
     memory->native.number = (int64_t)handle;
     return ACL_SUCCESS;
-}
-
-aclError fh_cuda_allocate(fh_memory *memory)
-{
-    aclError status = allocate(memory);
-    /* The runtime now gives back the freed blocks that no work needs, and tries again. */
-    if (status == ACL_ERROR_RT_MEMORY_ALLOCATION)
-        fh_cuda_drain();
-    return status;
 }
 
 static aclError release(const fh_memory *memory)
@@ -91,8 +81,7 @@ aclError fh_cuda_map_memory(const fh_memory *reserved, size_t offset, size_t siz
 
 aclError fh_cuda_unmap_memory(const fh_memory *reserved, size_t offset, size_t size)
 {
-    fh_cpu_drain();
-    fh_cuda_drain();
+
     FH_ON_DEVICE(&fh_cuda_devices[reserved->device]);
     return FH_CU(cuMemUnmap, (CUdeviceptr)reserved->address + offset, size);
 }

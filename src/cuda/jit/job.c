@@ -26,10 +26,11 @@ void fh_cuda_set_axis(fh_cuda_axis *axis, int64_t size)
     axis->magic = (uint32_t)((((1ULL << axis->shift) - size) << 32) / size + 1);
 }
 
-void fh_cuda_begin(fh_cuda_job *job, fh_cuda_lane *lane, const fh_cuda_family *family, const fh_shape *shape)
+void fh_cuda_begin(fh_cuda_job *job, fh_cuda_stream *stream, const fh_cuda_family *family,
+                   const fh_shape *shape)
 {
     memset(job, 0, offsetof(fh_cuda_job, arguments.operand));
-    job->lane = lane;
+    job->stream = stream;
     job->recipe.family = family;
     job->recipe.wide = always_wide || fh_shape_count(shape) > MOST_NARROW_COUNT;
     job->arguments.rank = FH_MAX(shape->rank, 1);
@@ -161,7 +162,7 @@ aclError fh_cuda_set_program(fh_cuda_job *job, const fh_program *program, const 
             code->action = FH_CAST;
             continue;
         }
-        FH_TRY(fh_cuda_half_table(job->lane->device, code->kernels.kernel[0], code->dtype,
+        FH_TRY(fh_cuda_half_table(job->stream->device, code->kernels.kernel[0], code->dtype,
                                   &job->arguments.table));
         code->kernels.kernel[0] = 0; /* all tables share a module */
         recipe->looks_up = true;
@@ -171,23 +172,23 @@ aclError fh_cuda_set_program(fh_cuda_job *job, const fh_program *program, const 
 
 aclError fh_cuda_add_check(fh_cuda_job *job, int kind, const fh_view *view, int64_t bound, const char *text)
 {
-    job->arguments.check = (fh_cuda_check){kind, bound, job->lane->call, view->name, text};
-    return fh_cuda_prepare_checks(job->lane);
+    job->arguments.check = (fh_cuda_check){kind, bound, job->stream->call, view->name, text};
+    return fh_cuda_prepare_checks(job->stream);
 }
 
 aclError fh_cuda_launch(fh_cuda_job *job, int entry, int64_t blocks, int threads)
 {
-    fh_cuda_lane *lane = job->lane;
+    fh_cuda_stream *stream = job->stream;
     fh_cuda_arguments *arguments = &job->arguments;
     const CUfunction *entries = NULL;
-    FH_TRY(fh_cuda_functions(lane->device, &job->recipe, &entries));
-    arguments->since = lane->checks_before_task;
-    arguments->until = lane->checks;
-    lane->checks += arguments->check.call != NULL;
-    arguments->guard = fh_cuda_has_checks(lane) ? lane->guard : NULL;
-    blocks = FH_MIN(blocks, FH_MIN(lane->device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR, MOST_BLOCKS));
+    FH_TRY(fh_cuda_functions(stream->device, &job->recipe, &entries));
+    arguments->since = stream->checks_before_task;
+    arguments->until = stream->checks;
+    stream->checks += arguments->check.call != NULL;
+    arguments->guard = fh_cuda_has_checks(stream) ? stream->guard : NULL;
+    blocks = FH_MIN(blocks, FH_MIN(stream->device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR, MOST_BLOCKS));
     aclError status = FH_CU(cuLaunchKernel, entries[entry], (unsigned)blocks, arguments->parts, 1, threads, 1,
-                            1, job->recipe.shared_bytes, lane->stream, (void *[]){arguments}, NULL);
+                            1, job->recipe.shared_bytes, stream->handle, (void *[]){arguments}, NULL);
     arguments->check.call = NULL;
     return status;
 }

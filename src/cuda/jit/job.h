@@ -13,13 +13,14 @@ enum {
 };
 
 typedef struct fh_cuda_job {
-    fh_cuda_lane *lane;
+    fh_cuda_stream *stream;
     fh_cuda_recipe recipe;
     fh_cuda_arguments arguments;
 } fh_cuda_job;
 
 /* The dimensions of `shape` become the axes, last first. */
-void fh_cuda_begin(fh_cuda_job *job, fh_cuda_lane *lane, const fh_cuda_family *family, const fh_shape *shape);
+void fh_cuda_begin(fh_cuda_job *job, fh_cuda_stream *stream, const fh_cuda_family *family,
+                   const fh_shape *shape);
 void fh_cuda_set_axis(fh_cuda_axis *axis, int64_t size);
 
 /* Appends an operand, of which threads take `pack` elements at a time along dimension `dim`. The route may be

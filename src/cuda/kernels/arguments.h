@@ -39,8 +39,8 @@ typedef struct fh_cuda_axis {
     uint32_t magic, shift;
 } fh_cuda_axis;
 
-/* The checks of a lane are numbered. One that fails leaves its number here, which stops the later kernels of
-   its task, and fills the report, which is host memory, unless that still holds an earlier failure. */
+/* The checks of a stream are numbered. One that fails leaves its number here, which stops the later kernels
+   of its task, and fills the report, which is host memory, unless that still holds an earlier failure. */
 typedef struct fh_cuda_guard {
     uint64_t failed;
     char *report;

@@ -81,16 +81,16 @@ static inline int fh_cuda_precision(aclDataType dtype)
 #define FH_VENDOR(functions, name, ...) fh_cuda_vendor_status((functions).name(__VA_ARGS__), #name)
 aclError fh_cuda_vendor_status(unsigned result, const char *function);
 
-/* Calls use(lane, step) while no other thread is in these libraries, whose handles are one to a device. */
-aclError fh_cuda_with_vendor(aclError (*use)(fh_cuda_lane *, const fh_step *), fh_cuda_lane *lane,
+/* Calls use(stream, step) while no other thread is in these libraries, whose handles are one to a device. */
+aclError fh_cuda_with_vendor(aclError (*use)(fh_cuda_stream *, const fh_step *), fh_cuda_stream *stream,
                              const fh_step *step);
 
 /* The same for work that must not be captured, and cannot see a guard: it waits for the task's checks. */
-aclError fh_cuda_with_vendor_unguarded(aclError (*use)(fh_cuda_lane *, const fh_step *), fh_cuda_lane *lane,
-                                       const fh_step *step);
+aclError fh_cuda_with_vendor_unguarded(aclError (*use)(fh_cuda_stream *, const fh_step *),
+                                       fh_cuda_stream *stream, const fh_step *step);
 
-/* The handle, set to the lane's stream and scratch memory. */
-aclError fh_cuda_blas(fh_cuda_lane *lane, cublasHandle_t *handle);
+/* The handle, set to the stream's stream and scratch memory. */
+aclError fh_cuda_blas(fh_cuda_stream *stream, cublasHandle_t *handle);
 
 /* A real factor, as these libraries take it in that dtype. */
 fh_value fh_cuda_factor_in(aclDataType dtype, double factor);

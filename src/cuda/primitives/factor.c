@@ -82,7 +82,7 @@ static aclError factor_one(const job *j, int64_t index)
     }
 }
 
-static aclError factor_all(fh_cuda_lane *lane, job *j)
+static aclError factor_all(fh_cuda_stream *stream, job *j)
 {
     static fh_cuda_library library = {"libcusolver.so.12",
                                       FH_CUSOLVER_FUNCTIONS(FH_FUNCTION_SYMBOL)
@@ -90,26 +90,26 @@ static aclError factor_all(fh_cuda_lane *lane, job *j)
                                       &cusolver, false};
     static cusolverDnHandle_t handles[FH_MAX_DEVICES];
     FH_TRY(fh_cuda_load(&library, ACLNN_ERR_INNER));
-    if (!(j->handle = handles[lane->device->number]))
+    if (!(j->handle = handles[stream->device->number]))
         FH_TRY(FH_VENDOR(cusolver, cusolverDnCreate, &j->handle));
-    handles[lane->device->number] = j->handle;
-    FH_TRY(FH_VENDOR(cusolver, cusolverDnSetStream, j->handle, lane->stream));
+    handles[stream->device->number] = j->handle;
+    FH_TRY(FH_VENDOR(cusolver, cusolverDnSetStream, j->handle, stream->handle));
 
     size_t size = fh_dtype_size(j->views->dtype);
     j->functions = &cusolver.typed[fh_cuda_precision(j->views->dtype)];
     FH_TRY(ask_for_room(j));
-    FH_TRY(fh_cuda_scratch(lane, j->room * size, &j->work));
-    FH_TRY(fh_cuda_scratch(lane, 5 * size * j->n, &j->reals));
-    FH_TRY(fh_cuda_scratch(lane, sizeof(int), &j->unread_status));
+    FH_TRY(fh_cuda_scratch(stream, j->room * size, &j->work));
+    FH_TRY(fh_cuda_scratch(stream, 5 * size * j->n, &j->reals));
+    FH_TRY(fh_cuda_scratch(stream, sizeof(int), &j->unread_status));
     for (int64_t index = 0; index < j->views->shape.dim[0]; index++)
         FH_TRY(factor_one(j, index));
     return ACL_SUCCESS;
 }
 
-static aclError solve_all(fh_cuda_lane *lane, const job *j)
+static aclError solve_all(fh_cuda_stream *stream, const job *j)
 {
     cublasHandle_t handle = NULL;
-    FH_TRY(fh_cuda_blas(lane, &handle));
+    FH_TRY(fh_cuda_blas(stream, &handle));
     const fh_value one = fh_cuda_factor_in(j->views->dtype, 1);
     for (int64_t index = 0; index < j->views->shape.dim[0]; index++)
         FH_TRY(
@@ -120,30 +120,30 @@ static aclError solve_all(fh_cuda_lane *lane, const job *j)
     return ACL_SUCCESS;
 }
 
-static aclError make_identities(fh_cuda_lane *lane, const fh_view *matrices)
+static aclError make_identities(fh_cuda_stream *stream, const fh_view *matrices)
 {
     fh_view zero = fh_view_integer(0), one = fh_view_integer(1), diagonal = fh_view_diagonal(matrices, 0);
-    FH_TRY(fh_cuda_copy(lane, matrices, &zero));
-    return fh_cuda_copy(lane, &diagonal, &one);
+    FH_TRY(fh_cuda_copy(stream, matrices, &zero));
+    return fh_cuda_copy(stream, &diagonal, &one);
 }
 
-static aclError run(fh_cuda_lane *lane, const fh_step *step)
+static aclError run(fh_cuda_stream *stream, const fh_step *step)
 {
     job j = {step->view, *(const fh_factor_params *)fh_step_params(step), .m = (int)step->view->shape.dim[2],
              .n = (int)step->view->shape.dim[1],
              .reflectors = (int)step->view[FH_FACTOR_VECTOR].shape.dim[1]};
     j.triangle = j.how.upper ? FH_CUBLAS_FILL_MODE_UPPER : FH_CUBLAS_FILL_MODE_LOWER;
     if (j.how.method == FH_INVERT)
-        FH_TRY(make_identities(lane, step->view));
-    return j.how.method == FH_TRIANGULAR_SOLVE ? solve_all(lane, &j) : factor_all(lane, &j);
+        FH_TRY(make_identities(stream, step->view));
+    return j.how.method == FH_TRIANGULAR_SOLVE ? solve_all(stream, &j) : factor_all(stream, &j);
 }
 
-aclError fh_cuda_factor(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_factor(fh_cuda_stream *stream, const fh_step *step)
 {
     const int64_t *dim = step->view->shape.dim;
 
     if (dim[0] > MOST_SMALL && FH_MAX(dim[1], dim[2]) <= LARGEST_SMALL &&
         fh_cuda_host_can_factor(step->view->dtype))
         return FH_NEEDS_HOST;
-    return fh_cuda_with_vendor_unguarded(run, lane, step);
+    return fh_cuda_with_vendor_unguarded(run, stream, step);
 }

@@ -1,10 +1,11 @@
 /* The fft primitive, on cuFFT. Its plans take milliseconds to make, so the latest few are kept. */
 #include "plan/primitives/fft.h"
+#include "runtime/schedule/scheduler.h"
 
 #include <string.h>
 
 #include "aclnn/opdev/op_errno.h"
-#include "cuda/device/queue.h"
+
 #include "cuda/device/run.h"
 #include "cuda/libraries/vendor.h"
 #include "runtime/device/settings.h"
@@ -46,7 +47,7 @@ static aclError find_plan(transform *kept, transform *wanted)
     } else {
         FH_TRY(make_plan(wanted));
         if (kept[--i].rows) {
-            fh_cuda_drain(); /* work may still be using its tables */
+            fh_devices_drain(); /* work may still be using its tables */
             cufft.cufftDestroy(kept[i].plan);
         }
     }
@@ -55,7 +56,7 @@ static aclError find_plan(transform *kept, transform *wanted)
     return ACL_SUCCESS;
 }
 
-static aclError run(fh_cuda_lane *lane, const fh_step *step)
+static aclError run(fh_cuda_stream *stream, const fh_step *step)
 {
     static fh_cuda_library library = {"libcufft.so.12", FH_CUFFT_FUNCTIONS(FH_FUNCTION_SYMBOL), &cufft,
                                       false};
@@ -65,25 +66,25 @@ static aclError run(fh_cuda_lane *lane, const fh_step *step)
     const fh_fft_params *params = fh_step_params(step);
     FH_TRY(fh_cuda_load(&library, ACLNN_ERR_INNER));
     transform t = {in->shape.dim[0], in->shape.dim[1], .type = types[fh_cuda_precision(in->dtype)]};
-    FH_TRY(find_plan(kept[lane->device->number], &t));
+    FH_TRY(find_plan(kept[stream->device->number], &t));
 
     /* Real input too must be aligned as complex numbers are. */
     fh_view aligned = *in;
     if ((uintptr_t)fh_view_start(in) % fh_dtype_size(out->dtype)) {
-        FH_TRY(fh_cuda_temp(lane, in->dtype, &in->shape, &aligned));
-        FH_TRY(fh_cuda_copy(lane, &aligned, in));
+        FH_TRY(fh_cuda_temp(stream, in->dtype, &in->shape, &aligned));
+        FH_TRY(fh_cuda_copy(stream, &aligned, in));
     }
     char *work = NULL;
-    FH_TRY(fh_cuda_scratch(lane, t.work_size, &work));
-    FH_TRY(FH_VENDOR(cufft, cufftSetStream, t.plan, lane->stream));
+    FH_TRY(fh_cuda_scratch(stream, t.work_size, &work));
+    FH_TRY(FH_VENDOR(cufft, cufftSetStream, t.plan, stream->handle));
     FH_TRY(FH_VENDOR(cufft, cufftSetWorkArea, t.plan, work));
     return FH_VENDOR(cufft, cufftXtExec, t.plan, fh_view_start(&aligned), fh_view_start(out),
                      params->direction == FH_INVERSE ? FH_CUFFT_INVERSE : FH_CUFFT_FORWARD);
 }
 
-aclError fh_cuda_fft(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_fft(fh_cuda_stream *stream, const fh_step *step)
 {
     if (step->view[1].shape.dim[1] == 1)
-        return fh_cuda_copy(lane, step->view, step->view + 1);
-    return fh_cuda_with_vendor_unguarded(run, lane, step);
+        return fh_cuda_copy(stream, step->view, step->view + 1);
+    return fh_cuda_with_vendor_unguarded(run, stream, step);
 }

@@ -7,7 +7,7 @@ static const fh_cuda_family family = {"histogram", {"histogram"}, {"RANGED", "LO
 
 enum { LOCAL_BINS = 4096, ELEMENTS_PER_BLOCK = 16 * FH_CUDA_THREADS };
 
-aclError fh_cuda_histogram(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_histogram(fh_cuda_stream *stream, const fh_step *step)
 {
     /* Atomic additions would not keep the order of the weights. */
     if (fh_view_in_memory(&step->view[FH_HISTOGRAM_WEIGHTS]))
@@ -17,10 +17,10 @@ aclError fh_cuda_histogram(fh_cuda_lane *lane, const fh_step *step)
     int64_t bins = totals->shape.dim[1] - 1, count = fh_view_count(&in);
     bool ranged = fh_view_in_memory(range);
     FH_TRY(FH_CU(cuMemsetD8Async, (CUdeviceptr)fh_view_start(totals), 0, (bins + 1) * sizeof(double),
-                 lane->stream));
+                 stream->handle));
 
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &family, &in.shape);
+    fh_cuda_begin(&job, stream, &family, &in.shape);
     fh_cuda_add_input(&job, &in, &((const fh_histogram_params *)fh_step_params(step))->from_in, 0, 1);
     job.recipe.setting[RANGED] = ranged;
     job.recipe.setting[LOCAL] = bins <= LOCAL_BINS ? LOCAL_BINS : 0;

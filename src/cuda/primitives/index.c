@@ -32,7 +32,7 @@ static void set_addition(fh_program *program, aclDataType dtype)
     program->code->operand[1] = 1;
 }
 
-static aclError run(fh_cuda_lane *lane, const fh_index_params *params, fh_view *views, bool checks)
+static aclError run(fh_cuda_stream *stream, const fh_index_params *params, fh_view *views, bool checks)
 {
     fh_view *indexed = &views[INDEXED];
     const fh_span all = fh_view_span(indexed), indices = fh_view_span(&views[INDEX]);
@@ -45,7 +45,7 @@ static aclError run(fh_cuda_lane *lane, const fh_index_params *params, fh_view *
     int last = views->shape.rank - 1, pack = adds ? 1 : choose_pack(views, stride);
 
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &family, &views->shape);
+    fh_cuda_begin(&job, stream, &family, &views->shape);
     fh_cuda_add_operand(&job, &views[!gathers], NULL, last, pack);
     fh_cuda_add_input(&job, &views[gathers], NULL, last, pack);
     fh_cuda_add_input(&job, &views[INDEX], NULL, last, 1);
@@ -70,7 +70,7 @@ static aclError run(fh_cuda_lane *lane, const fh_index_params *params, fh_view *
                           FH_CUDA_THREADS);
 }
 
-aclError fh_cuda_index(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_index(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_index_params *params = fh_step_params(step);
     bool gathers = params->mode == FH_GATHER, adds = params->mode == FH_SCATTER_ADD;
@@ -80,7 +80,7 @@ aclError fh_cuda_index(fh_cuda_lane *lane, const fh_step *step)
         fh_view views[VIEWS] = {step->view[!gathers], step->view[gathers], step->view[INDEX]};
         for (int v = PLAIN; v <= INDEXED; v++)
             views[v] = !adds ? fh_view_raw(&views[v]) : parts > 1 ? fh_view_part(&views[v], part) : views[v];
-        FH_TRY(run(lane, params, views, part == 0));
+        FH_TRY(run(stream, params, views, part == 0));
     }
     return ACL_SUCCESS;
 }

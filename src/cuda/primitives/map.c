@@ -71,19 +71,19 @@ static int choose_pack(const work *w)
 
 static bool table_fits(const fh_cuda_job *job, int64_t count)
 {
-    const fh_cuda_device *device = job->lane->device;
+    const fh_cuda_device *device = job->stream->device;
     return job->recipe.looks_up && device->most_shared_bytes >= FH_CUDA_TABLE_BYTES &&
            count >= (int64_t)WORTH_A_SHARED_TABLE * device->multiprocessors * 4;
 }
 
 /* Sets up the job, but for what find and random add. */
-static aclError prepare(fh_cuda_job *job, fh_cuda_lane *lane, const work *w)
+static aclError prepare(fh_cuda_job *job, fh_cuda_stream *stream, const work *w)
 {
     const fh_shape *shape = &w->leader->shape;
     int64_t count = fh_shape_count(shape);
     bool small = count <= FH_CUDA_SMALL;
     int last = shape->rank - 1, pack = small ? 1 : choose_pack(w);
-    fh_cuda_begin(job, lane, &map, shape);
+    fh_cuda_begin(job, stream, &map, shape);
     job->recipe.outputs = w->outputs;
     for (int v = 0; v < FH_MAX(w->outputs, 1); v++)
         fh_cuda_add_operand(job, &w->out[v], NULL, last, w->outputs ? pack : 1);
@@ -112,7 +112,7 @@ static aclError launch(fh_cuda_job *job, int64_t most_blocks)
 {
     const int16_t *setting = job->recipe.setting;
     if (setting[SHARED_TABLE])
-        most_blocks = job->lane->device->multiprocessors;
+        most_blocks = job->stream->device->multiprocessors;
     int64_t blocks = FH_CEIL_DIV(job->arguments.count, setting[THREADS] * setting[UNROLL]);
     return fh_cuda_launch(job, 0, FH_MIN(blocks, most_blocks), setting[THREADS]);
 }
@@ -151,7 +151,7 @@ static int transposing_pack(const fh_view *views, int count, int pack)
     return pack;
 }
 
-static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int transposed)
+static aclError map_in_tiles(fh_cuda_stream *stream, const work *w, int transposed)
 {
     int columns = w->out->shape.rank - 1, rows = columns - 1, count = w->outputs + w->inputs;
     fh_view views[FH_MAP_OPERANDS];
@@ -165,7 +165,7 @@ static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int transposed)
         transposing_pack(views, count, FH_MIN(longest_pack(w), FH_MIN(8, tile * tile / FH_CUDA_THREADS)));
 
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &transpose, &tiles);
+    fh_cuda_begin(&job, stream, &transpose, &tiles);
     job.recipe.outputs = w->outputs;
     int dims[FH_MAP_OPERANDS];
     for (int v = 0; v < count; v++) {
@@ -187,7 +187,7 @@ static aclError map_in_tiles(fh_cuda_lane *lane, const work *w, int transposed)
     return fh_cuda_launch(&job, 0, job.arguments.count, FH_CUDA_THREADS);
 }
 
-aclError fh_cuda_map(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_map(fh_cuda_stream *stream, const fh_step *step)
 {
     fh_view room[FH_MAP_OPERANDS];
     const fh_view *views = fh_map_arranged(step, room);
@@ -195,19 +195,19 @@ aclError fh_cuda_map(fh_cuda_lane *lane, const fh_step *step)
                     step->inputs, fh_step_params(step),  false};
     int transposed = transposed_dimension(&w);
     if (transposed >= 0)
-        return map_in_tiles(lane, &w, transposed);
+        return map_in_tiles(stream, &w, transposed);
     fh_cuda_job job;
-    FH_TRY(prepare(&job, lane, &w));
+    FH_TRY(prepare(&job, stream, &w));
     return launch(&job, INT32_MAX);
 }
 
-aclError fh_cuda_find(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_find(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_find_params *params = fh_step_params(step);
     fh_view nowhere = fh_view_integer(params->invert), out = *step->view;
     out.shape.rank = 0;
     if (!params->failure)
-        FH_TRY(fh_cuda_copy(lane, &out, &nowhere));
+        FH_TRY(fh_cuda_copy(stream, &out, &nowhere));
     const work w = {params->failure ? &nowhere : &out,
                     step->view + 1,
                     step->view + 1,
@@ -216,13 +216,13 @@ aclError fh_cuda_find(fh_cuda_lane *lane, const fh_step *step)
                     &params->predicate,
                     false};
     fh_cuda_job job;
-    FH_TRY(prepare(&job, lane, &w));
+    FH_TRY(prepare(&job, stream, &w));
     job.recipe.setting[FINDS] = true;
     job.arguments.find.found = !params->invert;
     if (params->failure)
         FH_TRY(fh_cuda_add_check(&job, FH_CHECK_PREDICATE, w.in, 0, params->failure));
     /* Blocks that are all running can stop as soon as one has found it. */
-    return launch(&job, 4L * lane->device->multiprocessors);
+    return launch(&job, 4L * stream->device->multiprocessors);
 }
 
 static void pass_word(const fh_view *view, uint64_t *value, char **address)
@@ -233,12 +233,12 @@ static void pass_word(const fh_view *view, uint64_t *value, char **address)
         *value += view->value.i64;
 }
 
-aclError fh_cuda_random(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_random(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_random_params *params = fh_step_params(step);
     const work w = {step->view, step->view + 1, step->view, 1, step->inputs - 2, &params->program, true};
     fh_cuda_job job;
-    FH_TRY(prepare(&job, lane, &w));
+    FH_TRY(prepare(&job, stream, &w));
     for (int v = 1; v <= w.inputs; v++)
         if (step->view[v].slot == FH_SLOT_INDEX)
             job.recipe.operand[v].access = FH_WORDS;

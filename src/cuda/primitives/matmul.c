@@ -42,14 +42,14 @@ static void drop_repeats(fh_view *views, int count)
     }
 }
 
-static aclError make_usable(fh_cuda_lane *lane, fh_view *view, aclDataType dtype)
+static aclError make_usable(fh_cuda_stream *stream, fh_view *view, aclDataType dtype)
 {
     if (is_usable(view, dtype))
         return ACL_SUCCESS;
     fh_view once = *view, copy;
     drop_repeats(&once, 1);
-    FH_TRY(fh_cuda_temp(lane, dtype, &once.shape, &copy));
-    FH_TRY(fh_cuda_copy(lane, &copy, &once));
+    FH_TRY(fh_cuda_temp(stream, dtype, &once.shape, &copy));
+    FH_TRY(fh_cuda_copy(stream, &copy, &once));
     *view = fh_view_expand(&copy, &view->shape);
     return ACL_SUCCESS;
 }
@@ -80,19 +80,19 @@ static void dequantize_groups(fh_plan *plan, const fh_view *whole, int64_t group
     FH_MAP(plan, mul, ACL_FLOAT, &views[PLAIN], &views[shifts ? PLAIN : WEIGHTS], &views[SCALE]);
 }
 
-static aclError dequantize(fh_cuda_lane *lane, const fh_step *step, fh_view *b)
+static aclError dequantize(fh_cuda_stream *stream, const fh_step *step, fh_view *b)
 {
     int64_t k = b->shape.dim[b->shape.rank - 2];
     int64_t group = FH_MIN(((const fh_matmul_params *)fh_step_params(step))->group, k);
     fh_view views[QUANTIZED_VIEWS] = {*b, step->view[FH_MATMUL_SCALE], step->view[FH_MATMUL_OFFSET]};
     drop_repeats(views, PLAIN);
-    FH_TRY(fh_cuda_temp(lane, ACL_FLOAT, &views->shape, &views[PLAIN]));
-    fh_plan plan = fh_cuda_subplan(lane);
+    FH_TRY(fh_cuda_temp(stream, ACL_FLOAT, &views->shape, &views[PLAIN]));
+    fh_plan plan = fh_cuda_subplan(stream);
     dequantize_groups(&plan, views, group, 0, k / group, group);
     if (k % group)
         dequantize_groups(&plan, views, group, k / group, 1, k % group);
     *b = fh_view_expand(&views[PLAIN], &b->shape);
-    return fh_cuda_run_subplan(lane, &plan);
+    return fh_cuda_run_subplan(stream, &plan);
 }
 
 typedef struct product {
@@ -126,39 +126,39 @@ static aclError multiply(const product *p, const fh_view *c, const fh_view *a, c
                      FH_CUBLAS_GEMM_DEFAULT);
 }
 
-static aclError run(fh_cuda_lane *lane, const fh_step *step)
+static aclError run(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_matmul_params *params = fh_step_params(step);
     const fh_view *out = step->view, *addend = &step->view[FH_MATMUL_ADDEND];
     fh_view a = step->view[FH_MATMUL_A], b = step->view[FH_MATMUL_B], c = *out;
     bool adds = fh_view_in_memory(addend);
     if (fh_view_in_memory(&step->view[FH_MATMUL_SCALE]))
-        FH_TRY(dequantize(lane, step, &b));
+        FH_TRY(dequantize(stream, step, &b));
     /* Products of 16-bit floats are exact in f32, so those need no cast. */
     bool halves = params->compute == ACL_FLOAT && a.dtype == b.dtype && fh_dtype_in(a.dtype, FH_HALVES);
     aclDataType operands = halves ? a.dtype : params->compute;
-    FH_TRY(make_usable(lane, &a, operands));
-    FH_TRY(make_usable(lane, &b, operands));
+    FH_TRY(make_usable(stream, &a, operands));
+    FH_TRY(make_usable(stream, &b, operands));
 
     /* After a check, only a kernel may write the output. */
-    bool direct =
-        !fh_cuda_has_checks(lane) && (is_usable(out, params->compute) || (!adds && is_usable(out, operands)));
+    bool direct = !fh_cuda_has_checks(stream) &&
+                  (is_usable(out, params->compute) || (!adds && is_usable(out, operands)));
     if (!direct)
-        FH_TRY(fh_cuda_temp(lane, params->compute, &out->shape, &c));
+        FH_TRY(fh_cuda_temp(stream, params->compute, &out->shape, &c));
     if (adds)
-        FH_TRY(fh_cuda_copy(lane, &c, addend));
+        FH_TRY(fh_cuda_copy(stream, &c, addend));
     product p = {NULL, params->compute, fh_cuda_factor_in(params->compute, params->alpha),
                  fh_cuda_factor_in(params->compute, adds)};
-    FH_TRY(fh_cuda_blas(lane, &p.handle));
+    FH_TRY(fh_cuda_blas(stream, &p.handle));
     FH_TRY(multiply(&p, &c, &a, &b));
-    return direct ? ACL_SUCCESS : fh_cuda_copy(lane, out, &c);
+    return direct ? ACL_SUCCESS : fh_cuda_copy(stream, out, &c);
 }
 
-aclError fh_cuda_matmul(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_matmul(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_shape *out = &step->view->shape, *a = &step->view[FH_MATMUL_A].shape;
     bool fits = out->rank < FH_MAX_RANK || !fh_view_in_memory(&step->view[FH_MATMUL_SCALE]);
     for (int d = 0; d < out->rank; d++)
         fits &= out->dim[d] <= INT32_MAX && a->dim[d] <= INT32_MAX;
-    return fits ? fh_cuda_with_vendor(run, lane, step) : FH_NEEDS_HOST;
+    return fits ? fh_cuda_with_vendor(run, stream, step) : FH_NEEDS_HOST;
 }

@@ -8,7 +8,7 @@ static const fh_cuda_family family = {
 
 enum { HELD_PACKS = 4, MOST_THREADS = 1024 };
 
-aclError fh_cuda_normalize(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_normalize(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_normalize_params *params = fh_step_params(step);
     const fh_view *views = step->view, *in = &views[FH_NORMALIZE_IN];
@@ -24,7 +24,7 @@ aclError fh_cuda_normalize(fh_cuda_lane *lane, const fh_step *step)
     fh_route_extend(&to_out, real, in->dtype);
 
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &family, &in->shape);
+    fh_cuda_begin(&job, stream, &family, &in->shape);
     fh_cuda_add_operand(&job, &views[FH_NORMALIZE_OUT], &to_out, last, pack);
     fh_cuda_add_operand(&job, &views[FH_NORMALIZE_MEAN], &params->to_mean, last, 1);
     fh_cuda_add_operand(&job, &views[FH_NORMALIZE_RSTD], &params->to_rstd, last, 1);

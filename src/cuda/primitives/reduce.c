@@ -110,7 +110,7 @@ static aclError launch(fh_cuda_job *job, int64_t results)
     if (parts < 2 || blocks > MOST_BLOCKS / 4)
         return fh_cuda_launch(job, REDUCE, blocks, FH_CUDA_THREADS);
 
-    FH_TRY(fh_cuda_scratch(job->lane, results * parts * LARGEST_TOTAL, &arguments->scratch));
+    FH_TRY(fh_cuda_scratch(job->stream, results * parts * LARGEST_TOTAL, &arguments->scratch));
     arguments->parts = (int)parts;
     FH_TRY(fh_cuda_launch(job, REDUCE, blocks, FH_CUDA_THREADS));
     arguments->parts = 1;
@@ -121,7 +121,7 @@ static aclError launch(fh_cuda_job *job, int64_t results)
                           FH_CUDA_THREADS);
 }
 
-aclError fh_cuda_reduce(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_reduce(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_reduce_params *params = fh_step_params(step);
     const fh_view *in = &step->view[FH_REDUCE_IN];
@@ -133,7 +133,7 @@ aclError fh_cuda_reduce(fh_cuda_lane *lane, const fh_step *step)
     int pack = choose_pack(in, inputs, dim, flat && !columns, !columns ? 16 : simple ? 8 : 4);
 
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &family, &in->shape);
+    fh_cuda_begin(&job, stream, &family, &in->shape);
     FH_TRY(add_operands(&job, step, dim, pack));
     int16_t *setting = job.recipe.setting;
     setting[PACK] = pack;

@@ -69,7 +69,7 @@ static aclError add_operands(fh_cuda_job *job, const fh_step *step, int pack)
     return ACL_SUCCESS;
 }
 
-aclError fh_cuda_scan(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_scan(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_scan_params *params = fh_step_params(step);
     const fh_view *in = &step->view[FH_SCAN_IN];
@@ -82,7 +82,7 @@ aclError fh_cuda_scan(fh_cuda_lane *lane, const fh_step *step)
         pack = 1;
 
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &family, &in->shape);
+    fh_cuda_begin(&job, stream, &family, &in->shape);
     FH_TRY(add_operands(&job, step, pack));
     job.recipe.cub = lanes == 1 ? NULL : lanes == FH_CUDA_WARP ? "warp/warp_scan" : "block/block_scan";
     job.recipe.setting[PACK] = pack;
@@ -98,7 +98,7 @@ aclError fh_cuda_scan(fh_cuda_lane *lane, const fh_step *step)
     arguments->scan.part_length = cut ? FH_ROUND_UP(FH_CEIL_DIV(length, parts), chunk) : length;
     arguments->parts = (int)FH_CEIL_DIV(length, arguments->scan.part_length);
     if (arguments->parts > 1) {
-        FH_TRY(fh_cuda_scratch(lane, lines * arguments->parts * LARGEST_TOTAL, &arguments->scratch));
+        FH_TRY(fh_cuda_scratch(stream, lines * arguments->parts * LARGEST_TOTAL, &arguments->scratch));
         FH_TRY(fh_cuda_launch(&job, ADD_PARTS, blocks, FH_CUDA_THREADS));
     }
     return fh_cuda_launch(&job, RUN, blocks, FH_CUDA_THREADS);

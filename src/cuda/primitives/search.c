@@ -5,13 +5,13 @@
 
 static const fh_cuda_family family = {"search", {"search"}, {0}, {0}};
 
-aclError fh_cuda_search(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_search(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_view *views = step->view, *sorter = &views[FH_SEARCH_SORTER];
     int last = views->shape.rank - 1;
     const fh_route key = {1, {fh_kernel_for(FH_FORMULA_sort_key, views[FH_SEARCH_SORTED].dtype)}};
     fh_cuda_job job;
-    fh_cuda_begin(&job, lane, &family, &views->shape);
+    fh_cuda_begin(&job, stream, &family, &views->shape);
     fh_cuda_add_operand(&job, &views[FH_SEARCH_OUT], NULL, last, 1);
     fh_cuda_add_input(&job, &views[FH_SEARCH_VALUES], &key, last, 1);
     fh_cuda_add_input(&job, &views[FH_SEARCH_SORTED], &key, last, 1);

@@ -39,7 +39,7 @@ static aclError allocate_buffers(sorter *s, int64_t entries, int key_size)
 {
     s->job.arguments.tail = entries;
     for (int i = 0; i < 2; i++)
-        FH_TRY(fh_cuda_scratch(s->job.lane, s->rows * entries * 2 * key_size, &s->buffers[i]));
+        FH_TRY(fh_cuda_scratch(s->job.stream, s->rows * entries * 2 * key_size, &s->buffers[i]));
     return ACL_SUCCESS;
 }
 
@@ -61,7 +61,7 @@ static aclError sort_by_digits(sorter *s)
 {
     fh_cuda_arguments *arguments = &s->job.arguments;
     fh_view counts;
-    FH_TRY(fh_cuda_temp(s->job.lane, ACL_INT32,
+    FH_TRY(fh_cuda_temp(s->job.stream, ACL_INT32,
                         &(fh_shape){2, {s->rows, FH_CUDA_DIGITS * FH_CEIL_DIV(arguments->length, s->tile)}},
                         &counts));
     arguments->table = counts.data;
@@ -70,15 +70,15 @@ static aclError sort_by_digits(sorter *s)
         arguments->sort.end_bit = bit + DIGIT_BITS;
         turn_buffers(s, bit / DIGIT_BITS, bit + DIGIT_BITS == bits);
         FH_TRY(launch(s, COUNT_DIGITS));
-        fh_plan plan = fh_cuda_subplan(s->job.lane);
+        fh_plan plan = fh_cuda_subplan(s->job.stream);
         fh_scan(&plan, FH_SUM, &counts, NULL, &counts, 1);
-        FH_TRY(fh_cuda_run_subplan(s->job.lane, &plan));
+        FH_TRY(fh_cuda_run_subplan(s->job.stream, &plan));
         FH_TRY(launch(s, SORT));
     }
     return ACL_SUCCESS;
 }
 
-aclError fh_cuda_sort(fh_cuda_lane *lane, const fh_step *step)
+aclError fh_cuda_sort(fh_cuda_stream *stream, const fh_step *step)
 {
     const fh_sort_params *params = fh_step_params(step);
     const fh_view *in = &step->view[FH_SORT_IN], *indices = &step->view[FH_SORT_INDICES];
@@ -91,7 +91,7 @@ aclError fh_cuda_sort(fh_cuda_lane *lane, const fh_step *step)
 
     sorter s = {.rows = fh_view_count(in) / length, .tile = items * FH_CUDA_THREADS};
     fh_cuda_job *job = &s.job;
-    fh_cuda_begin(job, lane, counted ? &by_counting : &by_tiles, &in->shape);
+    fh_cuda_begin(job, stream, counted ? &by_counting : &by_tiles, &in->shape);
     fh_cuda_add_operand(job, indices, NULL, last, 1);
     fh_cuda_add_operand(job, &step->view[FH_SORT_VALUES], NULL, last, 1);
     fh_cuda_add_operand(job, in, &(fh_route){1, {params->key}}, last, 1);

@@ -6,11 +6,12 @@
        and without commas between them. `plan` is one of
            MAP(formula, rule)     an element-wise formula of all the tensor and scalar inputs
            PLAN(planner, ...)     planner(call, ...), where `a` points to the arguments by name, in a struct
-                                  <name>_arguments. Pass `a` itself, or members of it if twins share the
-   planner RULED(rule, plan)      that plan, under a rule of ops/core/operator.h FOREACH(plan)          that
-   plan for each member of the MEMBER_* lists, which must be equally long. Any other tensor stands for a
-   scalar, and must hold one element An in-place twin is the same row with REF for its first input and no
-   output. FUNCTION(header, prototype)   declares a one-phase function that is defined elsewhere
+                                  <name>_arguments. Pass `a` itself, or its members for shared planners
+           RULED(rule, plan)      that plan, under a rule of ops/core/operator.h
+           FOREACH(plan)          that plan for each member of the MEMBER_* lists, which must be equally
+                                  long. Any other tensor stands for a scalar, and must hold one element
+       An in-place twin is the same row with REF for its first input and no output.
+   FUNCTION(header, prototype)   declares a one-phase function that is defined elsewhere
    HEADER(header)                a header that only has to exist */
 #pragma once
 

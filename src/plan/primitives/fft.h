@@ -1,6 +1,5 @@
 /* fft: the discrete Fourier transform of each row, out[k] = sum of in[j] e^(-2 pi i jk / n), unscaled; the
-   inverse has the opposite sign. The
-   results may depend on the library.
+   inverse has the opposite sign. The results may depend on the library.
 
    The step's views are the output, then the input, [rows, n]. Both are dense and neither is empty. An input
    of c64 or c128 gives n elements of its dtype. One of f32 or f64 gives the first n / 2 + 1, in c64 or c128,

@@ -13,8 +13,7 @@ enum { FH_MAP_OPERANDS = FH_PROGRAM_RESULTS + FH_PROGRAM_INPUTS };
 /* Plans a program whose results have been stored, in outputs of one shape. The inputs are broadcast to it. */
 void fh_map_program(fh_builder *builder);
 
-/* For a back end: the step's views, sorted by the first output's strides and merged. They may be in `room`.
- */
+/* For a back end: the step's views, sorted by the first output's strides and merged, maybe in `room`. */
 const fh_view *fh_map_arranged(const fh_step *step, fh_view room[FH_MAP_OPERANDS]);
 
 /* Plans out = formula(inputs), as fh_apply computes it. */

@@ -1,5 +1,6 @@
 /* What the runtime needs from a kind of device. The runtime checks arguments and keeps handles, contexts, the
-   register and cache of allocations, subscriptions and captures. A back end moves bytes and orders work.
+   register and cache of allocations, subscriptions and captures, and orders the work. A back end has memory
+   and runs tasks.
 
    Any function may be called from any thread, with locks up to FH_LOCK_CHECK held unless it is one that
    waits. Failures go through fh_fail. `device` is the back end's own number, before
@@ -40,18 +41,48 @@ typedef struct fh_memory {
 
 typedef enum fh_peer_request { FH_PEER_QUERY, FH_PEER_ENABLE, FH_PEER_DISABLE } fh_peer_request;
 
+/* For a back end whose work goes on after `run` has returned. It has streams, which run their work in order,
+   and markers, which are points in a stream. Waits end at a deadline on fh_now's clock. Functions that do not
+   wait may find FH_LOCK_QUEUES held, unless they say otherwise. */
+typedef struct fh_async {
+    aclError (*stream_create)(int device, void **stream); /* without that lock */
+    void (*stream_destroy)(void *stream);                 /* with it, once the tasks are done */
+    aclError (*wait)(void *stream, int64_t deadline);
+
+    /* Like `run`, these come one at a time for a stream, and without that lock. The first returns, once, the
+       first failure of finished work. The second gives back memory that the stream keeps for later tasks. */
+    aclError (*failure)(void *stream);
+    void (*trim)(void *stream, bool all);
+
+    aclError (*marker_create)(int device, bool timed, void **marker);
+    void (*marker_destroy)(void *marker);
+    aclError (*marker_record)(void *marker, void *stream);
+    aclError (*marker_await)(void *marker, void *stream);
+    aclError (*marker_wait)(void *marker, int64_t deadline);
+    aclError (*marker_elapsed)(void *start, void *end, float *milliseconds);
+    aclError (*marker_time)(void *marker, int64_t *time); /* when it was reached */
+
+    /* A faster replay of captured tasks than running each; `graph` stays NULL if there is none. The tasks are
+       in an order that keeps every dependency. A graph may be destroyed while it runs. */
+    aclError (*graph_create)(int device, const fh_task *tasks, size_t count, void **graph);
+    aclError (*graph_run)(void *stream, void *graph);
+    void (*graph_destroy)(void *graph);
+} fh_async;
+
 typedef struct fh_backend {
     fh_limits limits;
     bool runs_on_host_memory; /* operators may be given memory that the runtime did not allocate */
     /* Optional: whether it is such memory of the device's, from another library. FH_LOCK_MEMORY is held. */
     bool (*reaches)(const void *address);
 
-    /* Devices. `open` comes before all else, and is tried again if it fails. */
+    /* Devices. `configure` reads settings, and `open` comes before all else. Each is tried again if it fails.
+     */
+    aclError (*configure)(void);
     aclError (*open)(int *device_count);
     aclError (*attribute)(int device, aclrtDevAttr attribute, int64_t *value);
     aclError (*peer_access)(int device, int peer, fh_peer_request request, bool *possible); /* two devices */
 
-    /* Memory. `release` is called only when no work needs it; `unmap` must see to that itself. */
+    /* Memory. `release` and `unmap` are called only when no work needs it. */
     aclError (*memory_info)(int device, size_t *free, size_t *total);
     aclError (*allocate)(fh_memory *memory);
     void (*release)(fh_memory *memory);
@@ -59,36 +90,11 @@ typedef struct fh_backend {
                     size_t physical_offset);
     aclError (*unmap)(const fh_memory *reserved, size_t offset, size_t size);
 
-    /* Freed memory is reused once `finished` reaches what `submitted` was at the free. The first grows with
-       each task that is left running; the second promises that all tasks up to that count are done. */
-    uint64_t (*submitted)(void);
-    uint64_t (*finished)(void);
-
-    /* Queues, one for each stream; `id` names it in traces. Destroying one does not wait. */
-    aclError (*queue_create)(int device, unsigned id, void **queue);
-    void (*queue_destroy)(void *queue);
-
-    /* `task` is valid only during the call. Staging memory comes from fh_staging_acquire. `transfer_now` is
-       on no queue and waits for none. A wait returns, once, the first failure of the work before it. */
-    aclError (*submit)(void *queue, const fh_task *task);
+    /* Neither is given a host task, and `task` is valid only during the call. `stream` is NULL without
+       `async`. `transfer_now` is on no stream, waits for none, and is done when it returns. */
+    aclError (*run)(void *stream, const fh_task *task);
     aclError (*transfer_now)(int device, const fh_task *task);
-    aclError (*queue_wait)(void *queue, int32_t timeout);
-    aclError (*device_wait)(int device, int32_t timeout);
-
-    /* Events. Waits are for the record that is the latest at the call, and none means no wait. An event may
-       be destroyed while it is pending. `event_elapsed` is FH_NOT_READY until both are reached. */
-    aclError (*event_create)(int device, bool timed, void **event);
-    void (*event_destroy)(void *event);
-    aclError (*event_record)(void *event, void *queue);
-    aclError (*queue_wait_event)(void *queue, void *event);
-    aclError (*event_wait)(void *event, int32_t timeout);
-    aclError (*event_elapsed)(void *start, void *end, float *milliseconds);
-
-    /* Optional: a faster replay of captured tasks than submitting each. They are in an order that keeps every
-       dependency, and outlive the graph, which may be destroyed while it runs. */
-    aclError (*graph_create)(int device, const fh_task *tasks, size_t count, void **graph);
-    aclError (*graph_submit)(void *queue, void *graph);
-    void (*graph_destroy)(void *graph);
+    const fh_async *async;
 } fh_backend;
 
 extern const fh_backend fh_cpu_backend, fh_cuda_backend;

@@ -113,7 +113,7 @@ static aclError reset_device(const char *call, int32_t device_id, bool force)
             return ACL_SUCCESS;
     }
     /* Work that failed does not stop a reset, which is how clients recover from it. */
-    fh_config.backend->device_wait(fh_config.devices[device_id], -1);
+    fh_device_wait(fh_config.devices[device_id], -1);
     FH_LOCKED(FH_LOCK_RUNTIME);
     if (fh_config.checking && !device->references && device->default_context)
         destroy_context(call, fh_handle_get(FH_HANDLE_CONTEXT, device->default_context));
@@ -166,7 +166,7 @@ static void retire_first_stream(const char *call, fh_context *context)
 {
     fh_stream *stream = LIST_FIRST(&context->streams);
     fh_unlock(FH_LOCK_RUNTIME);
-    fh_config.backend->queue_wait(stream->queue, -1);
+    fh_queue_wait(stream->queue, -1);
     fh_lock(FH_LOCK_RUNTIME);
     fh_stream_destroy(call, stream);
 }

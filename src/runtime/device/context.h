@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/device/settings.h"
+#include "runtime/schedule/scheduler.h"
 
 #include <sys/queue.h>
 
@@ -16,12 +17,12 @@ typedef struct fh_context fh_context;
 typedef struct fh_graph fh_graph;
 
 typedef struct fh_stream {
-    void *queue;
+    fh_queue *queue;
     fh_graph *_Atomic capture; /* that records its work, if any */
     fh_context *context;
     aclrtStream handle;
     unsigned id;
-    int lane; /* its number within the capture */
+    int branch; /* its number within the capture */
     struct fh_subscriber *subscriber;
     LIST_ENTRY(fh_stream) siblings;
 } fh_stream;

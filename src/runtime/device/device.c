@@ -23,7 +23,18 @@ aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t *value
 {
     FH_NOT_NULL(value);
     FH_TRY(fh_check_device_id(__func__, deviceId));
-    return fh_config.backend->attribute(fh_config.devices[deviceId], attr, value);
+    switch (attr) {
+    case ACL_DEV_ATTR_AICPU_CORE_NUM:
+    case ACL_DEV_ATTR_AICORE_CORE_NUM:
+    case ACL_DEV_ATTR_CUBE_CORE_NUM:
+    case ACL_DEV_ATTR_VECTOR_CORE_NUM:
+    case ACL_DEV_ATTR_WARP_SIZE:
+    case ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE:
+    case ACL_DEV_ATTR_L2_CACHE_SIZE:
+        return fh_config.backend->attribute(fh_config.devices[deviceId], attr, value);
+    }
+    return fh_fail(ACL_ERROR_INVALID_PARAM, "%s: attr is %d; it must be 1, 101, 102, 201, 202, 301 or 302",
+                   __func__, attr);
 }
 
 static aclError synchronize(const char *call, int32_t timeout)
@@ -31,7 +42,7 @@ static aclError synchronize(const char *call, int32_t timeout)
     FH_TRY(fh_check_timeout(call, timeout));
     fh_context *context = NULL;
     FH_TRY(fh_current_context(call, &context));
-    aclError status = fh_config.backend->device_wait(context->device, timeout);
+    aclError status = fh_device_wait(context->device, timeout);
     if (status == FH_NOT_READY)
         return fh_fail(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "%s: the device is still busy after %d ms", call,
                        timeout);

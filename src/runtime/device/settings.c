@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "cpu/device/run.h"
+
 #include "runtime/device/checker.h"
 #include "runtime/stream/trace.h"
 
@@ -13,7 +13,7 @@
 #include <string.h>
 
 fh_settings fh_config;
-static bool wants_cuda;
+static const fh_backend *chosen;
 
 /* NULL if it is unset or empty. */
 static const char *setting(const char *name)
@@ -54,15 +54,15 @@ aclError fh_read_settings_now(void)
     if (checking && device)
         return fh_fail(ACL_ERROR_INVALID_PARAM,
                        "FOOTHILL_DEVICE is \"cuda\"; with FOOTHILL_CHECK=1 it must be cpu");
-    FH_TRY(fh_cpu_configure());
+    chosen = device ? &fh_cuda_backend : &fh_cpu_backend;
+    FH_TRY(chosen->configure());
     const char *trace = setting("FOOTHILL_TRACE");
     if (trace)
         FH_TRY(fh_trace_open(trace));
 
     if (checking)
         fh_check_start();
-    wants_cuda = device;
-    fh_config.limits = wants_cuda ? &fh_cuda_backend.limits : &fh_cpu_backend.limits;
+    fh_config.limits = &chosen->limits;
     fh_config.checking = checking;
     fh_config.tracing = trace;
     fh_config.inspecting = checking || fh_logs(FH_LOG_WARNING);
@@ -104,9 +104,7 @@ aclError fh_open_device_now(void)
     FH_LOCKED(FH_LOCK_SETTINGS);
     if (fh_config.device_open)
         return ACL_SUCCESS;
-    const fh_backend *backend = wants_cuda ? &fh_cuda_backend : &fh_cpu_backend;
-    if (fh_config.checking)
-        backend = fh_check_backend();
+    const fh_backend *backend = fh_config.checking ? fh_check_backend(chosen) : chosen;
 
     int present = 0;
     FH_TRY(backend->open(&present));

@@ -17,10 +17,10 @@
     }
 #define MAKE_ROOM(list) make_room((void **)&(list).items, (list).count, sizeof *(list).items)
 
-typedef struct lane {
+typedef struct branch {
     fh_stream *stream; /* NULL once destroyed */
     fh_capture_point reached;
-} lane;
+} branch;
 
 typedef struct external_event {
     aclrtEvent event;
@@ -39,13 +39,14 @@ struct fh_graph {
     LIST_OF(external_event) events;
     LIST_OF(operand) operands;
     _Atomic uint64_t operands_epoch;
-    void *native;
+    void *native; /* the back end's form of it, if any, and its device */
+    int device;
 
-    /* While it is captured. The first lane is the stream that began it. */
+    /* While it is captured. The first branch is the stream that began it. */
     aclmdlRICaptureStatus status;
     aclmdlRICaptureMode mode;
     pthread_t thread;
-    LIST_OF(lane) lanes;
+    LIST_OF(branch) branches;
     LIST_ENTRY(fh_graph) siblings;
 };
 
@@ -63,24 +64,24 @@ static bool make_room(void **items, size_t count, size_t item_size)
     return grown;
 }
 
-static aclError add_lane(const char *call, fh_graph *graph, fh_stream *stream)
+static aclError add_branch(const char *call, fh_graph *graph, fh_stream *stream)
 {
-    if (graph->lanes.count == FH_MAX_LANES)
+    if (graph->branches.count == FH_MAX_BRANCHES)
         return fh_fail(ACL_ERROR_RT_NO_STREAM_RESOURCE, "%s: a capture spans at most %d streams", call,
-                       FH_MAX_LANES);
-    if (!MAKE_ROOM(graph->lanes))
+                       FH_MAX_BRANCHES);
+    if (!MAKE_ROOM(graph->branches))
         return fh_out_of_host_memory(call);
-    stream->lane = (int)graph->lanes.count++;
-    graph->lanes.items[stream->lane] = (lane){stream, {.graph = graph->handle}};
+    stream->branch = (int)graph->branches.count++;
+    graph->branches.items[stream->branch] = (branch){stream, {.graph = graph->handle}};
     stream->capture = graph;
     return ACL_SUCCESS;
 }
 
 static void stop_capturing(fh_graph *graph)
 {
-    for (size_t i = 0; i < graph->lanes.count; i++)
-        if (graph->lanes.items[i].stream)
-            graph->lanes.items[i].stream->capture = NULL;
+    for (size_t i = 0; i < graph->branches.count; i++)
+        if (graph->branches.items[i].stream)
+            graph->branches.items[i].stream->capture = NULL;
     graph->status = ACL_MODEL_RI_CAPTURE_STATUS_NONE;
     LIST_REMOVE(graph, siblings);
     capture_count--;
@@ -89,13 +90,13 @@ static void stop_capturing(fh_graph *graph)
 static void destroy_graph(const char *call, fh_graph *graph)
 {
     if (graph->native)
-        fh_config.backend->graph_destroy(graph->native);
+        fh_config.backend->async->graph_destroy(graph->native);
     for (size_t i = 0; i < graph->tasks.count; i++)
         fh_task_release(&graph->tasks.items[i]);
     free(graph->tasks.items);
     free(graph->events.items);
     free(graph->operands.items);
-    free(graph->lanes.items);
+    free(graph->branches.items);
     fh_end_handle(call, FH_HANDLE_GRAPH, graph->handle);
 }
 
@@ -141,7 +142,7 @@ aclError fh_capture_task(fh_stream *stream, const fh_task *task)
     fh_graph *graph = stream->capture;
     if (graph->status == ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED)
         return invalidated(task->name);
-    graph->lanes.items[stream->lane].reached.tasks[stream->lane]++;
+    graph->branches.items[stream->branch].reached.tasks[stream->branch]++;
     return invalidate_on_failure(graph, add_task(graph, task));
 }
 
@@ -156,7 +157,7 @@ aclError fh_capture_external_event(const char *call, fh_stream *stream, aclrtEve
 
 void fh_capture_mark(const fh_stream *stream, fh_capture_point *point)
 {
-    *point = stream->capture->lanes.items[stream->lane].reached;
+    *point = stream->capture->branches.items[stream->branch].reached;
 }
 
 bool fh_capture_active(const fh_capture_point *point)
@@ -169,31 +170,32 @@ aclError fh_capture_wait(const char *call, fh_stream *stream, const fh_capture_p
 {
     fh_graph *graph = fh_handle_get(FH_HANDLE_GRAPH, point->graph);
     if (!stream->capture)
-        FH_TRY(invalidate_on_failure(graph, add_lane(call, graph, stream)));
+        FH_TRY(invalidate_on_failure(graph, add_branch(call, graph, stream)));
     if (stream->capture != graph)
         return invalidate_on_failure(stream->capture,
                                      fh_fail(ACL_ERROR_RT_CAPTURE_DEPENDENCY,
                                              "%s: the event belongs to another capture than stream %u", call,
                                              stream->id));
-    uint32_t *reached = graph->lanes.items[stream->lane].reached.tasks;
-    for (size_t i = 0; i < graph->lanes.count; i++)
+    uint32_t *reached = graph->branches.items[stream->branch].reached.tasks;
+    for (size_t i = 0; i < graph->branches.count; i++)
         reached[i] = reached[i] > point->tasks[i] ? reached[i] : point->tasks[i];
     return ACL_SUCCESS;
 }
 
 static bool joined(const fh_graph *graph, size_t number)
 {
-    return graph->lanes.items[0].reached.tasks[number] == graph->lanes.items[number].reached.tasks[number];
+    return graph->branches.items[0].reached.tasks[number] ==
+           graph->branches.items[number].reached.tasks[number];
 }
 
 void fh_capture_lose_stream(const char *call, fh_stream *stream)
 {
     fh_graph *graph = stream->capture;
-    graph->lanes.items[stream->lane].stream = NULL;
-    if (stream->lane == 0) { /* nothing could end it now */
+    graph->branches.items[stream->branch].stream = NULL;
+    if (stream->branch == 0) { /* nothing could end it now */
         stop_capturing(graph);
         destroy_graph(call, graph);
-    } else if (!joined(graph, stream->lane)) {
+    } else if (!joined(graph, stream->branch)) {
         graph->status = ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED;
     }
 }
@@ -253,7 +255,7 @@ aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode)
                         .status = ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE,
                         .mode = mode,
                         .thread = pthread_self()};
-    aclError status = add_lane(__func__, graph, found);
+    aclError status = add_branch(__func__, graph, found);
     if (status) {
         destroy_graph(__func__, graph);
         return status;
@@ -267,14 +269,16 @@ static aclError complete(const char *call, fh_graph *graph, int device)
 {
     if (graph->status == ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED)
         return invalidated(call);
-    for (size_t i = 1; i < graph->lanes.count; i++)
+    for (size_t i = 1; i < graph->branches.count; i++)
         if (!joined(graph, i))
             return fh_fail(ACL_ERROR_RT_STREAM_UNJOINED,
                            "%s: the capturing stream has not waited for the last work of stream %u", call,
-                           graph->lanes.items[i].stream->id);
-    if (!fh_config.backend->graph_create)
+                           graph->branches.items[i].stream->id);
+    graph->device = device;
+    if (!fh_config.backend->async || fh_config.tracing) /* a trace shows each task */
         return ACL_SUCCESS;
-    return fh_config.backend->graph_create(device, graph->tasks.items, graph->tasks.count, &graph->native);
+    return fh_config.backend->async->graph_create(device, graph->tasks.items, graph->tasks.count,
+                                                  &graph->native);
 }
 
 static aclError end_capture(const char *call, fh_stream *stream, aclmdlRI *handle)
@@ -284,7 +288,7 @@ static aclError end_capture(const char *call, fh_stream *stream, aclmdlRI *handl
     if (!graph)
         return fh_fail(ACL_ERROR_RT_STREAM_NOT_CAPTURED, "%s: stream %u is not being captured", call,
                        stream->id);
-    if (stream->lane != 0)
+    if (stream->branch != 0)
         return fh_fail(ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED, "%s: the capture did not begin on stream %u",
                        call, stream->id);
     if (graph->mode != ACL_MODEL_RI_CAPTURE_MODE_RELAXED && !pthread_equal(graph->thread, pthread_self()))
@@ -356,6 +360,18 @@ static aclError replay_events(const fh_graph *graph, aclrtStream stream, bool re
     return ACL_SUCCESS;
 }
 
+static aclError submit_tasks(const fh_graph *graph, fh_stream *stream)
+{
+    if (graph->native && !stream->capture) {
+        aclError status = fh_queue_submit_graph(stream->queue, graph->device, graph->native);
+        if (status != FH_NOT_READY)
+            return status;
+    }
+    for (size_t i = 0; i < graph->tasks.count; i++)
+        FH_TRY(fh_submit(stream, &graph->tasks.items[i]));
+    return ACL_SUCCESS;
+}
+
 static aclError replay(const char *call, aclmdlRI handle, fh_stream *stream)
 {
     fh_graph *graph = NULL;
@@ -365,11 +381,7 @@ static aclError replay(const char *call, aclmdlRI handle, fh_stream *stream)
     }
     FH_TRY(check_operands(graph));
     FH_TRY(replay_events(graph, stream->handle, false));
-    if (graph->native && !stream->capture)
-        FH_TRY(fh_config.backend->graph_submit(stream->queue, graph->native));
-    else
-        for (size_t i = 0; i < graph->tasks.count; i++)
-            FH_TRY(fh_submit(stream, &graph->tasks.items[i]));
+    FH_TRY(submit_tasks(graph, stream));
     return replay_events(graph, stream->handle, true);
 }
 

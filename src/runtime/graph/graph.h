@@ -3,12 +3,12 @@
 
 #include "runtime/device/context.h"
 
-enum { FH_MAX_LANES = 64 }; /* streams in one capture */
+enum { FH_MAX_BRANCHES = 64 }; /* streams in one capture */
 
 /* A point in a capture: how many tasks of each stream come before it. */
 typedef struct fh_capture_point {
     aclmdlRI graph;
-    uint32_t tasks[FH_MAX_LANES];
+    uint32_t tasks[FH_MAX_BRANCHES];
 } fh_capture_point;
 
 /* For a stream that is being captured. */

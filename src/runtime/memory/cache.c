@@ -1,11 +1,13 @@
 /* Allocating through a cache of freed blocks. Reuse spares large blocks their page faults; and since a block
-   leaves the cache only when the work before its free has finished, freeing early breaks nothing. */
+   leaves the cache only when the work of its lifetime has finished, freeing early breaks nothing. */
 #include "base/macros.h"
 #include "base/thread.h"
 #include "runtime/device/arguments.h"
 #include "runtime/device/checker.h"
 #include "runtime/device/settings.h"
 #include "runtime/memory/memory.h"
+#include "runtime/schedule/backlog.h"
+#include "runtime/schedule/scheduler.h"
 
 #include <stdlib.h>
 
@@ -17,7 +19,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
 #endif
 
-enum { CACHED_BLOCKS = 4096, STEP_BITS = 3, SIZE_CLASSES = 64 << STEP_BITS };
+enum { CACHED_BLOCKS = 4096, PASSES_PER_FREE = 64, STEP_BITS = 3, SIZE_CLASSES = 64 << STEP_BITS };
 #define CACHED_BYTES ((size_t)1 << 30)
 
 typedef TAILQ_HEAD(block_list, fh_block) block_list;
@@ -69,19 +71,31 @@ static void discard(fh_block *block)
     free(block);
 }
 
-/* Discards blocks, oldest first, until no more than `bytes` are cached or work still needs the next. */
-static void shrink_cache(size_t bytes)
+static bool in_use(const fh_block *block, const fh_backlog *backlog)
 {
-    uint64_t finished = fh_config.backend->finished();
+    return fh_backlog_meets(backlog, block->born, block->died);
+}
+
+/* Discards blocks, oldest first, until no more than `bytes` are cached. Up to `passes` that work still needs
+   go to the back instead. */
+static void shrink_cache(size_t bytes, size_t passes)
+{
+    fh_backlog backlog;
+    fh_read_backlog(&backlog);
     block_list evicted = TAILQ_HEAD_INITIALIZER(evicted);
     fh_lock(FH_LOCK_MEMORY);
-    while (cache.bytes > bytes || cache.blocks > CACHED_BLOCKS) {
-        fh_block *oldest = TAILQ_FIRST(&cache.by_age);
-        if (oldest->last_task > finished)
-            break;
-        leave_cache(oldest);
-        fh_block_unregister(oldest);
-        TAILQ_INSERT_TAIL(&evicted, oldest, by_age);
+    passes = FH_MIN(passes, cache.blocks);
+    while (passes && (cache.bytes > bytes || cache.blocks > CACHED_BLOCKS)) {
+        fh_block *block = TAILQ_FIRST(&cache.by_age);
+        if (in_use(block, &backlog)) {
+            TAILQ_REMOVE(&cache.by_age, block, by_age);
+            TAILQ_INSERT_TAIL(&cache.by_age, block, by_age);
+            passes--;
+            continue;
+        }
+        leave_cache(block);
+        fh_block_unregister(block);
+        TAILQ_INSERT_TAIL(&evicted, block, by_age);
     }
     fh_unlock(FH_LOCK_MEMORY);
     for (fh_block *block = TAILQ_FIRST(&evicted), *next = NULL; block; block = next) {
@@ -92,7 +106,7 @@ static void shrink_cache(size_t bytes)
 
 void fh_memory_trim(void)
 {
-    shrink_cache(0);
+    shrink_cache(0, SIZE_MAX);
 }
 
 size_t fh_memory_cached(int device)
@@ -108,11 +122,12 @@ size_t fh_memory_cached(int device)
 
 static void *reuse(const fh_memory *wanted, size_t size, size_t usable)
 {
-    uint64_t finished = fh_config.backend->finished();
+    fh_backlog backlog;
+    fh_read_backlog(&backlog);
     FH_LOCKED(FH_LOCK_MEMORY);
     fh_block *block = LIST_FIRST(&cache.by_size[size_class(wanted->capacity)]);
     while (block && (block->memory.kind != wanted->kind || block->memory.device != wanted->device ||
-                     block->memory.capacity != wanted->capacity || block->last_task > finished))
+                     block->memory.capacity != wanted->capacity || in_use(block, &backlog)))
         block = LIST_NEXT(block, by_size);
     if (!block)
         return NULL;
@@ -120,6 +135,7 @@ static void *reuse(const fh_memory *wanted, size_t size, size_t usable)
     block->size = size;
     block->usable = usable;
     block->freed = false;
+    block->born = fh_last_ticket();
     expose(block, usable);
     return block->memory.address;
 }
@@ -128,6 +144,7 @@ aclError fh_memory_obtain(const char *call, fh_memory *memory)
 {
     if (fh_config.backend->allocate(memory) == ACL_SUCCESS)
         return ACL_SUCCESS;
+    fh_devices_drain();
     fh_memory_trim();
     aclError status = fh_config.backend->allocate(memory);
     return status
@@ -141,7 +158,7 @@ static aclError allocate_new(const char *call, const fh_memory *wanted, size_t s
     fh_block *block = malloc(sizeof *block);
     if (!block)
         return fh_out_of_host_memory(call);
-    *block = (fh_block){.memory = *wanted, .size = size, .usable = usable};
+    *block = (fh_block){.memory = *wanted, .size = size, .usable = usable, .born = fh_last_ticket()};
     aclError status = fh_memory_obtain(call, &block->memory);
     if (status) {
         free(block);
@@ -198,7 +215,8 @@ aclError fh_memory_free(const char *call, fh_memory_kind kind, void *address)
 {
     if (fh_config.checking && kind != FH_MEMORY_STAGING)
         fh_check_before_free(call, kind, address);
-    uint64_t submitted = fh_config.backend->submitted(), finished = fh_config.backend->finished();
+    fh_backlog backlog;
+    fh_read_backlog(&backlog);
     bool overfull = false;
     {
         FH_LOCKED(FH_LOCK_MEMORY);
@@ -208,10 +226,10 @@ aclError fh_memory_free(const char *call, fh_memory_kind kind, void *address)
             fh_check_failure("bad free", block);
         FH_TRY(status);
         block->freed = true;
-        block->last_task = submitted;
+        block->died = fh_last_ticket();
         if (kind != FH_MEMORY_STAGING)
             fh_blocks_changed();
-        if (submitted <= finished)
+        if (!in_use(block, &backlog))
             expose(block, 0);
         /* One that is too large to keep goes first, instead of pushing out all the others. */
         if (block->memory.capacity > CACHED_BYTES)
@@ -223,7 +241,7 @@ aclError fh_memory_free(const char *call, fh_memory_kind kind, void *address)
         overfull = ++cache.blocks > CACHED_BLOCKS || cache.bytes > CACHED_BYTES;
     }
     if (overfull)
-        shrink_cache(CACHED_BYTES);
+        shrink_cache(CACHED_BYTES, PASSES_PER_FREE);
     return ACL_SUCCESS;
 }
 

@@ -15,7 +15,7 @@ typedef struct fh_block {
     fh_memory memory;
     size_t size, usable;  /* as requested, and with the padding */
     bool freed;           /* and waiting in the cache */
-    uint64_t last_task;   /* the back end's count of tasks when it was freed */
+    uint64_t born, died;  /* fh_last_ticket when it was allocated, and freed */
     fh_mapping *mappings; /* of a reservation, by rising offset */
     TAILQ_ENTRY(fh_block) by_age;
     LIST_ENTRY(fh_block) by_size;

@@ -2,6 +2,7 @@
 #include "base/macros.h"
 #include "base/thread.h"
 #include "runtime/device/arguments.h"
+#include "runtime/device/checker.h"
 #include "runtime/device/context.h"
 #include "runtime/memory/memory.h"
 
@@ -174,7 +175,11 @@ aclError aclrtUnmapMem(void *virPtr)
     fh_memory reserved = {0};
     size_t size = 0;
     FH_TRY(find_mapping(__func__, virPtr, &reserved, &size));
-    FH_TRY(fh_config.backend->unmap(&reserved, (char *)virPtr - reserved.address, size));
+    size_t offset = (char *)virPtr - reserved.address;
+    if (fh_config.checking)
+        fh_check_before_unmap(&reserved, offset, size);
+    fh_queues_drain();
+    FH_TRY(fh_config.backend->unmap(&reserved, offset, size));
     remove_mapping(virPtr);
     return ACL_SUCCESS;
 }

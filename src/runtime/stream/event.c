@@ -1,11 +1,11 @@
-/* Events. The back end keeps their timing and ordering; their flags and their part in captures are here. */
+/* Events. The scheduler keeps their timing and ordering; their flags and their part in captures are here. */
 #include "base/thread.h"
 #include "runtime/device/arguments.h"
 #include "runtime/graph/graph.h"
 
 /* FH_LOCK_RUNTIME guards all that changes. */
 typedef struct event_state {
-    void *native;
+    fh_event *scheduled;
     uint32_t flags;
     bool extended; /* from aclrtCreateEventExWithFlag */
     bool recorded, awaited;
@@ -21,8 +21,7 @@ static aclError create(const char *call, aclrtEvent *event, uint32_t flags, bool
     if (!state)
         return fh_out_of_host_memory(call);
     *state = (event_state){.flags = flags, .extended = extended};
-    aclError status =
-        fh_config.backend->event_create(context->device, flags & ACL_EVENT_TIME_LINE, &state->native);
+    aclError status = fh_event_create(context->device, flags & ACL_EVENT_TIME_LINE, &state->scheduled);
     if (status)
         fh_handle_free(FH_HANDLE_EVENT, handle);
     else
@@ -57,7 +56,7 @@ aclError aclrtDestroyEvent(aclrtEvent event)
 {
     FH_LOCKED(FH_LOCK_RUNTIME);
     FH_FIND(event_state, state, __func__, FH_HANDLE_EVENT, event);
-    fh_config.backend->event_destroy(state->native);
+    fh_event_destroy(state->scheduled);
     fh_end_handle(__func__, FH_HANDLE_EVENT, event);
     return ACL_SUCCESS;
 }
@@ -74,7 +73,7 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream)
         fh_capture_mark(found, &state->captured);
         return ACL_SUCCESS;
     }
-    FH_TRY(fh_config.backend->event_record(state->native, found->queue));
+    FH_TRY(fh_event_record(state->scheduled, found->queue));
     state->recorded = true;
     state->awaited = false;
     state->captured.graph = NULL;
@@ -99,7 +98,7 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
     if (found->capture)
         return ACL_SUCCESS;
     state->awaited = true;
-    return fh_config.backend->queue_wait_event(found->queue, state->native);
+    return fh_queue_await(found->queue, state->scheduled);
 }
 
 /* Waits that were queued before keep the record that they saw, so the reset need not be queued behind them.
@@ -117,7 +116,7 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream)
 
 /* What the host needs to wait on an event or ask about it, with no lock held. */
 typedef struct event_snapshot {
-    void *native;
+    fh_event *scheduled;
     bool timed, extended, recorded, awaited;
 } event_snapshot;
 
@@ -125,7 +124,7 @@ static aclError snapshot(const char *call, aclrtEvent event, event_snapshot *see
 {
     FH_LOCKED(FH_LOCK_RUNTIME);
     FH_FIND(event_state, state, call, FH_HANDLE_EVENT, event);
-    *seen = (event_snapshot){state->native, state->flags & ACL_EVENT_TIME_LINE, state->extended,
+    *seen = (event_snapshot){state->scheduled, state->flags & ACL_EVENT_TIME_LINE, state->extended,
                              state->recorded, state->awaited};
     if (fh_capture_active(&state->captured))
         return fh_fail(ACL_ERROR_RT_EVENT_CAPTURED,
@@ -138,7 +137,7 @@ static aclError synchronize(const char *call, aclrtEvent event, int32_t timeout)
     event_snapshot seen = {0};
     FH_TRY(snapshot(call, event, &seen));
     FH_TRY(fh_check_timeout(call, timeout));
-    aclError status = fh_config.backend->event_wait(seen.native, timeout);
+    aclError status = fh_event_wait(seen.scheduled, timeout);
     if (status == FH_NOT_READY)
         return fh_fail(ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, "%s: the event was not reached in %d ms", call,
                        timeout);
@@ -164,7 +163,7 @@ static aclError query(const char *call, aclrtEvent event, bool waits, bool *comp
         *complete = waits || seen.extended;
         return ACL_SUCCESS;
     }
-    aclError status = fh_config.backend->event_wait(seen.native, 0);
+    aclError status = fh_event_wait(seen.scheduled, 0);
     *complete = status != FH_NOT_READY;
     return *complete ? status : ACL_SUCCESS;
 }
@@ -208,7 +207,7 @@ aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endE
     if (!start.timed || !end.timed)
         return fh_fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, "%s: %s was created without ACL_EVENT_TIME_LINE",
                        __func__, start.timed ? "endEvent" : "startEvent");
-    aclError status = fh_config.backend->event_elapsed(start.native, end.native, ms);
+    aclError status = fh_event_elapsed(start.scheduled, end.scheduled, ms);
     if (status == FH_NOT_READY)
         return fh_fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
                        "%s: an event has not been reached yet; synchronise first", __func__);

@@ -43,7 +43,7 @@ aclError fh_submit(fh_stream *stream, const fh_task *task)
         if (stream->capture)
             return fh_capture_task(stream, task);
     }
-    return fh_config.backend->submit(stream->queue, task);
+    return fh_queue_submit(stream->queue, task);
 }
 
 aclError fh_launch(aclrtStream stream, fh_plan *plan, char *label)
@@ -67,7 +67,7 @@ aclError fh_stream_create(const char *call, fh_context *context, fh_stream **str
     if (!made)
         return fh_out_of_host_memory(call);
     *made = (fh_stream){.context = context, .handle = handle, .id = ++created};
-    aclError status = fh_config.backend->queue_create(context->device, made->id, &made->queue);
+    aclError status = fh_queue_create(context->device, made->id, &made->queue);
     if (status) {
         fh_handle_free(FH_HANDLE_STREAM, handle);
         return status;
@@ -83,7 +83,7 @@ void fh_stream_destroy(const char *call, fh_stream *stream)
 {
     if (stream->capture)
         fh_capture_lose_stream(call, stream);
-    fh_config.backend->queue_destroy(stream->queue);
+    fh_queue_destroy(stream->queue);
     fh_unsubscribe(stream);
     LIST_REMOVE(stream, siblings);
     fh_end_handle(call, FH_HANDLE_STREAM, stream->handle);
@@ -125,7 +125,7 @@ static aclError destroy(const char *call, aclrtStream handle, bool wait)
         return fh_fail(ACL_ERROR_RT_PARAM_INVALID,
                        "%s: stream %u is a default stream, which ends with its context", call, stream->id);
     if (wait)
-        fh_config.backend->queue_wait(stream->queue, -1);
+        fh_queue_wait(stream->queue, -1);
     FH_LOCKED(FH_LOCK_RUNTIME);
     FH_FIND(fh_stream, still_live, call, FH_HANDLE_STREAM, handle);
     fh_stream_destroy(call, still_live);
@@ -149,7 +149,7 @@ static inline aclError wait_unless_captured(const char *call, fh_stream *stream,
     if (__builtin_expect(stream->capture != NULL, 0))
         return fh_fail(ACL_ERROR_RT_STREAM_CAPTURED,
                        "%s: stream %u is being captured, so its work does not run", call, stream->id);
-    return fh_config.backend->queue_wait(stream->queue, timeout);
+    return fh_queue_wait(stream->queue, timeout);
 }
 
 inline aclError fh_stream_wait(const char *call, fh_stream *stream, int32_t timeout)

@@ -44,6 +44,5 @@ void fh_task_release(fh_task *task);
 typedef aclError fh_view_visitor(void *context, const fh_step *step, const fh_view *view, bool written);
 aclError fh_task_visit(const fh_task *task, fh_view_visitor *visit, void *context);
 
-/* Runs a host task, or hands it to its subscriber. A back end calls it in stream order, on a thread of its
-   own. */
+/* Runs a host task, or hands it to its subscriber. A queue's worker calls it. */
 aclError fh_host_call_run(const fh_host_call *call);

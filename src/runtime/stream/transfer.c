@@ -69,7 +69,7 @@ static aclError transfer(request *asked)
     FH_TRY(fh_current_context(asked->task.name, &context));
     FH_TRY(fh_capture_allows(asked->task.name));
     FH_TRY(admit(asked));
-    return fh_config.backend->transfer_now(context->device, &asked->task);
+    return fh_transfer_now(context->device, &asked->task);
 }
 
 static aclError check_copy(const char *call, const void *dst, const void *src, aclrtMemcpyKind kind,

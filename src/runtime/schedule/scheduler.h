@@ -1,0 +1,48 @@
+/* The scheduler, which orders work for every back end. Each stream has a queue. A task passes straight
+   through an empty one, inside the call that submits it. Only a host function, or a wait for one, makes a
+   queue fill, and a worker thread then empties it. So a device never waits for the host, and host functions
+   may call the runtime.
+
+   In checking mode a queue holds all work until something waits for it.
+
+   A wait returns, once, the first failure of the work before it, or FH_NOT_READY. Functions that do not wait
+   may be called with FH_LOCK_RUNTIME held. `device` is the back end's number. */
+#pragma once
+
+#include "runtime/device/backend.h"
+
+typedef struct fh_queue fh_queue;
+typedef struct fh_event fh_event;
+
+/* `id` names the stream in traces and messages. Destroying does not wait, and drops what has not started. */
+aclError fh_queue_create(int device, unsigned id, fh_queue **queue);
+void fh_queue_destroy(fh_queue *queue);
+
+/* `task` need be valid only during the call. */
+aclError fh_queue_submit(fh_queue *queue, const fh_task *task);
+
+/* A graph of the back end's. FH_NOT_READY if it cannot start at once: its tasks must then be submitted. */
+aclError fh_queue_submit_graph(fh_queue *queue, int device, void *graph);
+
+/* A copy or a fill that is on no queue, and waits for none. */
+aclError fh_transfer_now(int device, const fh_task *task);
+
+aclError fh_queue_wait(fh_queue *queue, int32_t timeout);
+aclError fh_device_wait(int device, int32_t timeout);
+
+/* These two leave held work alone, and failures for a wait to return. The first waits for all else. The
+   second waits only for what is on the devices, and so never for a host function. */
+void fh_queues_drain(void);
+void fh_devices_drain(void);
+
+/* Lets the held tasks run that fh_check_task numbered up to `tick`. */
+void fh_queues_release(uint64_t tick);
+
+/* Waits are for the record that is the latest at the call, and none means no wait. An event may be destroyed
+   while it is pending. fh_event_elapsed is FH_NOT_READY until both are reached. */
+aclError fh_event_create(int device, bool timed, fh_event **event);
+void fh_event_destroy(fh_event *event);
+aclError fh_event_record(fh_event *event, fh_queue *queue);
+aclError fh_queue_await(fh_queue *queue, fh_event *event);
+aclError fh_event_wait(fh_event *event, int32_t timeout);
+aclError fh_event_elapsed(fh_event *start, fh_event *end, float *milliseconds);

@@ -1,0 +1,228 @@
+/* The host's waits, and the release of held work. A task that another thread is running inside its own call
+   has not been submitted yet, so no wait covers it. */
+#include "base/error.h"
+#include "runtime/schedule/state.h"
+
+enum { HELD_LIMIT = 4096 }; /* per stream; more is run early, which hides no finding but the guards' */
+
+/* Held work */
+
+static bool is_held(fh_point point)
+{
+    return point.queue->first_held && point.queue->first_held->ticket <= point.ticket;
+}
+
+/* What an entry awaits is older, so this recurs at most once for each stream. */
+static void release(fh_point point)
+{
+    fh_queue *queue = point.queue;
+    queue->references++;
+    while (is_held(point)) {
+        fh_entry *entry = queue->first_held;
+        if (entry->action == FH_AWAIT && is_held(entry->awaited)) {
+            release(entry->awaited);
+            continue;
+        }
+        queue->first_held = STAILQ_NEXT(entry, next);
+        queue->held_count--;
+        fh_queue_advance(queue);
+    }
+    fh_queue_drop(queue);
+}
+
+void fh_release(fh_point point)
+{
+    if (!fh_config.checking)
+        return;
+    fh_check_release_begins();
+    fh_lock(FH_LOCK_QUEUES);
+    release(point);
+    fh_unlock(FH_LOCK_QUEUES);
+    fh_check_release_ends();
+}
+
+void fh_limit_held_work(fh_queue *queue)
+{
+    if (!fh_config.checking)
+        return;
+    fh_lock(FH_LOCK_QUEUES);
+    bool full = queue->held_count >= HELD_LIMIT;
+    fh_unlock(FH_LOCK_QUEUES);
+    if (full)
+        fh_release((fh_point){queue, fh_queues.last_ticket});
+}
+
+void fh_queues_release(uint64_t tick)
+{
+    fh_check_release_begins();
+    fh_lock(FH_LOCK_QUEUES);
+    FH_FOR_QUEUES (queue) {
+        uint64_t ticket = 0;
+        for (const fh_entry *held = queue->first_held; held && held->tick <= tick;
+             held = STAILQ_NEXT(held, next))
+            ticket = held->tick ? held->ticket : ticket;
+        release((fh_point){queue, ticket});
+    }
+    fh_unlock(FH_LOCK_QUEUES);
+    fh_check_release_ends();
+}
+
+/* Waits */
+
+static bool has_work_before(fh_point point)
+{
+    const fh_entry *head = fh_queue_head(point.queue);
+    if (!head || head->ticket > point.ticket)
+        return false;
+    if (!point.queue->head_started)
+        fh_start_worker(point.queue); /* it has one already, except after a fork */
+    return true;
+}
+
+bool fh_reached(fh_point point)
+{
+    return !is_held(point) && !has_work_before(point);
+}
+
+aclError fh_wait_for(fh_point point, int32_t timeout, int64_t deadline)
+{
+    FH_LOCKED(FH_LOCK_QUEUES);
+    while (has_work_before(point)) {
+        if (fh_is_worker && timeout != 0)
+            return fh_fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                           "a host function must not wait for streams, which may be waiting for it");
+        if (!fh_wait(FH_LOCK_QUEUES, deadline))
+            return FH_NOT_READY;
+    }
+    return ACL_SUCCESS;
+}
+
+aclError fh_take_failure(fh_queue *queue)
+{
+    {
+        FH_LOCKED(FH_LOCK_QUEUES);
+        if (queue->failure) {
+            fh_queues.failure_count--;
+            return fh_fail(atomic_exchange(&queue->failure, 0), "on stream %u: %s", queue->id,
+                           queue->failure_text);
+        }
+        if (queue->destroyed || !queue->native)
+            return ACL_SUCCESS;
+    }
+    pthread_mutex_lock(&queue->turn);
+    aclError status = fh_config.backend->async->failure(queue->native);
+    pthread_mutex_unlock(&queue->turn);
+    return status ? fh_fail(status, "on stream %u: %s", queue->id, fh_error_text()) : ACL_SUCCESS;
+}
+
+/* Waits for the entries up to a point, and then for all that the back end has of that stream. */
+static aclError finish(fh_point point, int32_t timeout, int64_t deadline)
+{
+    fh_queue *queue = point.queue;
+    FH_TRY(fh_wait_for(point, timeout, deadline));
+    if (!queue->native)
+        return ACL_SUCCESS;
+    FH_TRY(fh_wait_for_running(queue, deadline));
+    if (pthread_mutex_trylock(&queue->turn) == 0) {
+        fh_config.backend->async->trim(queue->native, false);
+        pthread_mutex_unlock(&queue->turn);
+    }
+    return ACL_SUCCESS;
+}
+
+static __attribute__((noinline)) aclError wait_for_queue(fh_queue *queue, int32_t timeout)
+{
+    fh_clock clock;
+    if (queue->checked)
+        fh_check_read_stream(queue->checked, &clock);
+    fh_point end = {queue, fh_queues.last_ticket};
+    fh_release(end);
+    FH_TRY(finish(end, timeout, fh_deadline(timeout)));
+    if (fh_config.checking)
+        fh_check_waited(NULL, &clock);
+    return fh_take_failure(queue);
+}
+
+aclError fh_queue_wait(fh_queue *queue, int32_t timeout)
+{
+    return queue->direct && !queue->length && !queue->failure ? ACL_SUCCESS : wait_for_queue(queue, timeout);
+}
+
+/* Devices */
+
+enum { ALL_DEVICES = -1 };
+
+typedef struct device_wait {
+    int device;
+    uint64_t ticket;
+    int32_t timeout;
+    int64_t deadline;
+} device_wait;
+
+/* Does `action` to each queue of the device, without the lock, until one fails. */
+static aclError for_each_queue(const device_wait *wait, aclError (*action)(const device_wait *, fh_queue *))
+{
+    aclError status = ACL_SUCCESS;
+    FH_LOCKED(FH_LOCK_QUEUES);
+    FH_FOR_QUEUES (queue) {
+        if (status || (wait->device != ALL_DEVICES && queue->device != wait->device))
+            continue;
+        fh_unlock(FH_LOCK_QUEUES);
+        status = action(wait, queue);
+        fh_lock(FH_LOCK_QUEUES);
+    }
+    return status;
+}
+
+static aclError release_queue(const device_wait *wait, fh_queue *queue)
+{
+    fh_release((fh_point){queue, wait->ticket});
+    return ACL_SUCCESS;
+}
+
+static aclError finish_queue(const device_wait *wait, fh_queue *queue)
+{
+    return finish((fh_point){queue, wait->ticket}, wait->timeout, wait->deadline);
+}
+
+static aclError take_queue_failure(const device_wait *wait, fh_queue *queue)
+{
+    (void)wait;
+    return fh_take_failure(queue);
+}
+
+/* A failure of one stream does not end the wait for the others. */
+static aclError drain_queue(const device_wait *wait, fh_queue *queue)
+{
+    if (wait->ticket)
+        fh_wait_for((fh_point){queue, wait->ticket}, -1, FH_NEVER);
+    if (queue->native)
+        fh_wait_for_running(queue, FH_NEVER);
+    return ACL_SUCCESS;
+}
+
+aclError fh_device_wait(int device, int32_t timeout)
+{
+    if (!fh_queues.busy_count && !fh_queues.failure_count && !fh_config.backend->async && !fh_config.checking)
+        return ACL_SUCCESS;
+    fh_clock clock;
+    if (fh_config.checking)
+        fh_check_read_device(device, &clock);
+    device_wait wait = {device, fh_queues.last_ticket, timeout, fh_deadline(timeout)};
+    if (fh_config.checking)
+        for_each_queue(&wait, release_queue);
+    FH_TRY(for_each_queue(&wait, finish_queue));
+    if (fh_config.checking)
+        fh_check_waited(NULL, &clock);
+    return for_each_queue(&wait, take_queue_failure);
+}
+
+void fh_queues_drain(void)
+{
+    for_each_queue(&(device_wait){.device = ALL_DEVICES, .ticket = fh_queues.last_ticket}, drain_queue);
+}
+
+void fh_devices_drain(void)
+{
+    for_each_queue(&(device_wait){.device = ALL_DEVICES}, drain_queue);
+}
