@@ -18,9 +18,9 @@ digest:
 	"$(BUILD)/tests/digest/digest" >"$(BUILD)/native.digest"
 
 sanitize: digest
-	$(call compile,$(BUILD)/address,tests/runtime/all tests/fuzz/all digest,$(QUICK) \
+	$(call compile,$(BUILD)/address,tests/runtime/all tests/fuzz/all test_internals digest,$(QUICK) \
 		-DFOOTHILL_SANITIZE=$(ADDRESS) -DFOOTHILL_ISAS=$(SANITIZED_ISA))
-	ctest --test-dir "$(BUILD)/address" -R "^(runtime|fuzz)_" -j $(JOBS) --output-on-failure --no-tests=error
+	ctest --test-dir "$(BUILD)/address" -R "^(runtime_|fuzz_|internals)" -j $(JOBS) --output-on-failure --no-tests=error
 	$(call same_bits,"$(BUILD)/address/tests/digest/digest")
 	$(call compile,$(BUILD)/thread,tests/runtime/all,$(QUICK) -DFOOTHILL_SANITIZE=thread -DFOOTHILL_ISAS=portable)
 	ctest --test-dir "$(BUILD)/thread/tests/runtime" -j $(JOBS) --output-on-failure --no-tests=error

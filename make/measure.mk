@@ -14,7 +14,9 @@ accuracy:
 	@tools/prepare build test >/dev/null
 	$(call compile,$(BUILD),accuracy)
 	"$(BUILD)/tools/accuracy/accuracy" --page docs/accuracy.md $(ARGS)
+	python3 tools/worst_errors.py
 
 docs: library
+	python3 tools/worst_errors.py
 	python3 tools/operators_page.py >"$(BUILD)/operators.md"
 	mv "$(BUILD)/operators.md" docs/operators.md

@@ -37,9 +37,17 @@ def assert_same_bits(lines, reference):
     assert len(lines) == len(reference)
 
 
+def available(isa):
+    """Only a refusal that names the setting says that it is missing. A crash fails the test."""
+    probe = python("print(lib.foothillGetInstructionSet() or lib.aclGetRecentErrMsg())", FOOTHILL_ISA=isa)
+    assert probe.returncode == 0, probe.stderr
+    assert isa in probe.stdout
+    return "FOOTHILL_ISA" not in probe.stdout
+
+
 @pytest.mark.parametrize("isa", ["portable", "lanes16", "avx2", "avx512", "neon"])
 def test_every_instruction_set_gives_the_same_bits(isa):
-    if python("assert lib.foothillGetInstructionSet()", FOOTHILL_ISA=isa).returncode:
+    if not available(isa):
         pytest.skip("this build or this machine lacks it")
     assert_same_bits(digest(FOOTHILL_ISA=isa), digest())
 
@@ -72,7 +80,7 @@ def test_long_reductions_give_the_same_bits():
     reference = python(LONG_ROWS, FOOTHILL_THREADS="1")
     assert reference.returncode == 0, reference.stderr
     for isa in "portable", "avx2", "avx512", "neon":
-        if python("assert lib.foothillGetInstructionSet()", FOOTHILL_ISA=isa).returncode == 0:
+        if available(isa):
             other = python(LONG_ROWS, FOOTHILL_ISA=isa, FOOTHILL_THREADS="3", OMP_WAIT_POLICY="passive")
             assert other.stdout == reference.stdout, isa
 

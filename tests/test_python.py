@@ -17,10 +17,9 @@ import torch
 import binding
 
 PACKAGES = binding.ROOT.parent / "python"
-if not (PACKAGES / "foothill").exists():
-    pytest.skip(
-        "this build has no Python module; configure it with -DPython_EXECUTABLE", allow_module_level=True
-    )
+assert (PACKAGES / "foothill").exists(), (
+    "this build has no Python module; configure it with -DPython_EXECUTABLE"
+)
 if os.environ.get("FOOTHILL_DEVICE", "cpu") != "cpu" or os.environ.get("FOOTHILL_CHECK") == "1":
     pytest.skip("these pass host memory", allow_module_level=True)
 sys.path.insert(0, str(PACKAGES))

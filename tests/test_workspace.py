@@ -1,6 +1,9 @@
-"""Operators that work in chunks ask for a workspace that grows no faster than their operands."""
+"""Operators that work in chunks take memory that grows no faster than their operands."""
 
 import math
+import subprocess
+import sys
+from pathlib import Path
 
 import binding
 from operators.matmul import attention_arguments
@@ -19,14 +22,57 @@ def unbound(*shape):
     return binding.Tensor(shape, "f16", None, [math.prod(shape[d + 1 :]) for d in range(len(shape))], 0)
 
 
+def test_attention_of_any_size_is_planned_without_a_workspace():
+    """Unrolled, its chunks would pass the limit on the size of a plan."""
+    x = (1024, 32, 1 << 17, 128)
+    arguments = attention_arguments(unbound(*x), unbound(*x), unbound(*x), 32)
+    assert workspace("FusedInferAttentionScoreV2", [*arguments, unbound(*x), None]) == 0
+
+
+def test_convolution_of_any_size_is_planned_without_a_workspace():
+    image, weight = (1 << 20, 64, 256, 256), (64, 64, 7, 7)
+    arguments = [unbound(*image), unbound(*weight), None, [1], [3], [1], False, [0], 1, unbound(*image), 0]
+    assert workspace("Convolution", arguments) == 0
+
+
+GROWTH = """
+import resource, sys
+sys.path[:0] = {path!r}
+import numpy as np, binding
+from operators.matmul import attention_arguments
+
+kept = []
+
+def ones(*shape):
+    kept.append(np.ones(shape, np.float32))
+    return binding.Tensor(shape, "f32", kept[-1].ctypes.data)
+
+def run(n):
+    arguments = {arguments}
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    binding.operators()[{name!r}].run(arguments)
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) << 10
+
+run(64)
+print(run({n}))
+"""
+
+
+def growth(name, arguments, n):
+    """By how many bytes a call on the CPU raises the peak of a fresh process."""
+    path = [str(Path(file).parent) for file in (__file__, binding.__file__)]
+    program = GROWTH.format(path=path, name=name, arguments=arguments, n=n)
+    settings = {"FOOTHILL_ROOT": str(binding.ROOT), "FOOTHILL_THREADS": "1"}
+    return int(subprocess.check_output([sys.executable, "-c", program], env=settings, timeout=120))
+
+
 def test_attention_never_holds_all_the_scores():
-    length = 1 << 15
-    x, shift = (1, 8, length, 64), unbound(1, 1, length, length)
-    arguments = attention_arguments(unbound(*x), unbound(*x), unbound(*x), 8, pseShiftOptional=shift)
-    assert workspace("FusedInferAttentionScoreV2", [*arguments, unbound(*x), None]) <= (1024 + 16) * length
+    arguments = "[*attention_arguments(*[ones(1, 1, n, 8)] * 3, 1), ones(1, 1, n, 8), None]"
+    assert growth("FusedInferAttentionScoreV2", arguments, 8192) < 4 * 8192**2 / 8
 
 
 def test_convolution_never_holds_all_the_windows():
-    image, weight = (8, 64, 256, 256), (64, 64, 7, 7)
-    arguments = [unbound(*image), unbound(*weight), None, [1], [3], [1], False, [0], 1, unbound(*image), 0]
-    assert workspace("Convolution", arguments) <= 1.2 * 4 * math.prod(image)
+    arguments = (
+        "[ones(1, 8, n, n), ones(2, 8, 7, 7), None, [1], [3], [1], False, [0], 1, ones(1, 2, n, n), 0]"
+    )
+    assert growth("Convolution", arguments, 512) < 4 * 8 * 49 * 512**2 / 8

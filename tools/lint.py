@@ -55,6 +55,8 @@ def main(build: Path) -> int:
         [sys.executable, "-m", "ruff", "check"],
         [sys.executable, "-m", "ruff", "format", "--check", *tracked("*.py", "*.pyi")],
         ["clang-format", "--dry-run", "-Werror", *tracked("*.c", "*.h", "*.cpp", "*.cu", "*.cuh")],
+        [sys.executable, "tools/layers.py"],
+        [sys.executable, "tools/worst_errors.py", "--check"],
         ["shellcheck", "-x", *shell_scripts()],
         *tidy_commands(build),
     ]

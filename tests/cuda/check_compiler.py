@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from devices import ON_STANDIN, SOURCE
+from devices import ON_STANDIN, ROOT, SOURCE
 
 pytestmark = pytest.mark.skipif(not ON_STANDIN, reason="a GPU compiles whatever it runs")
 
@@ -78,28 +78,26 @@ def nvrtc_errors(source, *options):
 
 EVERY_ROW = """
 #include "cuda/kernels/rows.cuh"
-#include "math/cast/cast.h"
-#include "math/real/reduction.h"
-#include "math/{0}.h"
-#include "math/{0}.def"
+#include "generated/formula_headers.inc"
+#include "generated/formulas.inc"
 #undef SCALAR
 #undef VECTOR
 #define SCALAR(name, dtype, ...) (void)&kernel_##name##_##dtype<>;
 #define VECTOR(name, in, ...) (void)&FH_PASTE(kernel_##name##_, FH_FORMAT_DTYPE_##in)<>;
-__global__ void use() {{
-#include "math/{0}.def"
-}}
+__global__ void use() {
+#include "generated/formulas.inc"
+}
 """
 
 
-def test_every_formula_is_in_the_language_of_nvrtc():
+def test_all_formulas_together_are_in_the_language_of_nvrtc():
     options = [
         "-std=c++17",
         "-arch=compute_80",
         f"-I{SOURCE}/src",
+        f"-I{ROOT.parent}",
         f"-I{SOURCE}/src/cuda/kernels",
         "-default-device",
         "-no-cache",
     ]
-    for group in (SOURCE / "src/math").glob("*.def"):
-        assert not nvrtc_errors(EVERY_ROW.format(group.stem), *options)
+    assert not nvrtc_errors(EVERY_ROW, *options)

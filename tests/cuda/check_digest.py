@@ -19,7 +19,29 @@ DTYPES = [
 ]
 
 # Families and operators that add up floats, which the GPU does in another order.
-SUMMING = {"distance", "normalization", "pool", "product", "reduce", "scan", "vendor", "aclnnCoalesceSparse"}
+SUMMING = {
+    "attention",
+    "convolution",
+    "distance",
+    "einsum",
+    "experts",
+    "loss",
+    "normalization",
+    "pool",
+    "product",
+    "reduce",
+}
+SUMMING |= {
+    "matmul",
+    "linalg",
+    "spectral",
+    "scan",
+    "segsum",
+    "sinkhorn",
+    "training",
+    "window",
+    "aclnnCoalesceSparse",
+}
 
 
 def digest(name, dtype):

@@ -16,7 +16,7 @@
 #include "../examples/examples.h"
 #include "acl/acl.h"
 
-enum { COLUMNS = 67, MAX_PARAMETERS = 40, MAX_BUFFERS = 64 };
+enum { COLUMNS = EXAMPLE_COLUMNS, MAX_PARAMETERS = 40, MAX_BUFFERS = 64 };
 
 /* Left out, since their bits are those of a library, which vary with the processor and the thread count. */
 static const char *const left_to_libraries[] = {

@@ -9,6 +9,7 @@
        [R]<5  [4,4]D  of whole numbers below 5; of positive definite matrices */
 #include "examples.h"
 
+#include <fenv.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +144,16 @@ static const char *read_values(const char *text, int64_t rows, example_argument 
     return text + 1;
 }
 
+/* The digest may have changed the rounding mode, which strtod follows. */
+static double read_real(const char *text)
+{
+    int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    double real = strtod(text, NULL);
+    fesetround(mode);
+    return real;
+}
+
 bool read_example(const char *example, const foothillParameter *parameter, int64_t rows,
                   example_argument *argument)
 {
@@ -159,7 +170,7 @@ bool read_example(const char *example, const foothillParameter *parameter, int64
     const char *text = argument->text, *bracket = strchr(text, '[');
     argument->absent = strcmp(text, "-") == 0;
     if (!bracket) {
-        argument->real = *text == 'R' ? (double)rows : strtod(text, NULL);
+        argument->real = *text == 'R' ? (double)rows : read_real(text);
         argument->values[0] = (int64_t)argument->real;
         argument->whole = !strchr(text, '.');
         return true;

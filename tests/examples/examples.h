@@ -6,6 +6,9 @@
 
 #include "foothill.h"
 
+/* A tensor that an example leaves out has R rows of so many elements. */
+enum { EXAMPLE_COLUMNS = 67 };
+
 /* What the elements of a tensor must be like. */
 typedef enum demand { ANY_VALUES, MODERATE, POSITIVE, DOMINANT_DIAGONAL, WHOLE_BELOW } demand;
 

@@ -14,7 +14,7 @@ else()
     target_compile_options(fuzz_support PUBLIC -O0)
 endif()
 
-add_executable(fuzz_operators operators.c distort.c guess.c sketch.c)
+add_executable(fuzz_operators operators.c distort.c guess.c sketch.c ../examples/examples.c)
 add_executable(fuzz_runtime runtime.c)
 target_link_libraries(fuzz_operators PRIVATE fuzz_support)
 target_link_libraries(fuzz_runtime PRIVATE fuzz_support)

@@ -1,17 +1,16 @@
-/* Finding arguments that an operator accepts, from its row alone. All are guessed around one shape and dtype.
-   Then the argument that a refusal names is guessed again, with the help of what the message says it must be.
- */
-#include <ctype.h>
-
+/* Finding arguments that an operator accepts. They start as one of its examples, or as guesses around one
+   shape and dtype. While the call is refused, one of the guesses is changed. */
+#include "../examples/examples.h"
 #include "sketch.h"
 
-enum { THEMES = 8, USUAL_ELEMENTS = 600, MANY_ELEMENTS = 70000 };
+enum { THEMES = 16, FREE_THEMES = 6, USUAL_ELEMENTS = 600, MANY_ELEMENTS = 70000 };
 
 typedef struct guesser {
     chooser *random;
     shape shape;
     aclDataType dtype;
-    const char *advice; /* the rest of the message that named this argument, or "" */
+    int members;         /* of a list */
+    const char *example; /* or NULL */
 } guesser;
 
 bool takes(const foothillParameter *parameter, aclDataType dtype)
@@ -51,6 +50,7 @@ static void choose_theme(guesser *g, const foothillOperator *op)
         *last = *other;
         *other = size;
     }
+    g->members = CHOOSE(random, int, 1, 1, 2, 2, 3, MAX_MEMBERS);
     g->dtype = ACL_FLOAT;
     for (int p = op->parameterCount; p-- > 0;)
         if (holds_tensors(&op->parameters[p]) && !one_in(random, 4))
@@ -61,33 +61,6 @@ static int64_t some_size(const guesser *g)
 {
     return g->shape.rank && !one_in(g->random, 4) ? g->shape.dim[choose(g->random, g->shape.rank)]
                                                   : 1 + choose(g->random, 4);
-}
-
-/* One of the numbers in the advice, or else `otherwise`. */
-static int64_t advised_number(const guesser *g, int64_t otherwise)
-{
-    int seen = 0;
-    const char *at = strchr(g->advice, ';');
-    for (char *end; at && (at = strpbrk(at, "-0123456789")); at = end + (end == at)) {
-        int64_t number = strtoll(at, &end, 10);
-        if (end > at && llabs(number) <= MANY_ELEMENTS && one_in(g->random, ++seen))
-            otherwise = number;
-    }
-    return otherwise;
-}
-
-/* Reads the next "[2, 3]", and returns what follows it, or NULL. */
-static const char *read_shape(const char *text, shape *found)
-{
-    char *at = text ? strchr(text, '[') : NULL;
-    for (found->rank = 0; at && *at != ']'; found->rank++) {
-        if (at[1] == ']')
-            return at + 1;
-        if (found->rank == RANK_LIMIT || !isdigit((unsigned char)at[1 + (at[1] == ' ')]))
-            return NULL;
-        found->dim[found->rank] = strtoll(at + 1, &at, 10);
-    }
-    return at && element_count(found) <= MANY_ELEMENTS ? at : NULL;
 }
 
 static shape guess_shape(const guesser *g, bool plain)
@@ -102,70 +75,42 @@ static shape guess_shape(const guesser *g, bool plain)
         for (d = 0; d < guess.rank; d++)
             guess.dim[d] = one_in(random, 2) ? 1 : guess.dim[d];
     } else if (kind == 4) {
-        guess.dim[d] = advised_number(g, some_size(g));
+        guess.dim[d] = some_size(g);
     } else if (kind == 5) {
-        guess = (shape){1, {advised_number(g, some_size(g))}};
+        guess = (shape){1, {some_size(g)}};
     } else if (kind == 6) {
         guess = (shape){choose(random, 2), {1}};
     } else if (kind == 7 && guess.rank > 1) {
         guess.dim[guess.rank - 2] = guess.dim[guess.rank - 1];
         guess.dim[guess.rank - 1] = some_size(g);
     } else if (kind > 6) {
-        guess.rank = (int)((uint64_t)advised_number(g, 1 + choose(random, 4)) % (RANK_LIMIT + 1));
+        guess.rank = 1 + choose(random, 4);
         for (d = 0; d < guess.rank; d++)
             guess.dim[d] = some_size(g);
     }
     return element_count(&guess) <= MANY_ELEMENTS ? guess : g->shape;
 }
 
-static bool same_shape(const shape *a, const shape *b)
-{
-    return a->rank == b->rank && memcmp(a->dim, b->dim, a->rank * sizeof *a->dim) == 0;
-}
-
-/* Acts on "has shape A; it must be B". */
-static bool follow_advised_shape(const guesser *g, argument_sketch *argument)
-{
-    shape given, wanted;
-    if (argument->inferred || !read_shape(read_shape(g->advice, &given), &wanted) || one_in(g->random, 8))
-        return false;
-    for (tensor_sketch *member = argument->members + argument->count; member-- > argument->members;) {
-        if (same_shape(&member->shape, &given) && (member == argument->members || !one_in(g->random, 3))) {
-            member->shape = wanted;
-            make_dense(member);
-            return true;
-        }
-    }
-    return false;
-}
-
 static void guess_tensors(const guesser *g, const foothillParameter *parameter, argument_sketch *argument,
                           bool first)
 {
     chooser *random = g->random;
-    if (!first && follow_advised_shape(g, argument))
-        return;
-    bool output = !(parameter->flags & FOOTHILL_READ), list = parameter->kind == FOOTHILL_TENSOR_LIST;
-    bool about_dtype = !first && strstr(g->advice, "dtype");
-    argument->inferred = output && !list && (first || !*g->advice);
-    if (!about_dtype) {
-        int64_t count = advised_number(g, CHOOSE(random, int, 1, 1, 2, 2, 3, MAX_MEMBERS));
-        argument->count = !list ? 1 : count > 0 && count <= MAX_MEMBERS ? (int)count : 2;
-    }
-    bool themed = takes(parameter, g->dtype) && !one_in(random, about_dtype ? 2 : 8);
+    bool list = parameter->kind == FOOTHILL_TENSOR_LIST;
+    argument->inferred = !(parameter->flags & FOOTHILL_READ) && !list && (first || one_in(random, 2));
+    argument->count = !list ? 1 : first ? g->members : CHOOSE(random, int, 1, 2, 3, MAX_MEMBERS);
+    bool themed = takes(parameter, g->dtype) && !one_in(random, first ? 16 : 3);
     aclDataType dtype = themed ? g->dtype : listed_dtype(parameter, random);
     for (int i = 0; i < argument->count; i++) {
-        tensor_sketch *member = &argument->members[i];
-        shape guess = about_dtype ? member->shape : guess_shape(g, (first || list) && !one_in(random, 8));
-        *member = (tensor_sketch){.dtype = dtype, .format = ACL_FORMAT_ND, .shape = guess};
-        make_dense(member);
+        shape guess = guess_shape(g, (first || list) && !one_in(random, 8));
+        argument->members[i] = (tensor_sketch){.dtype = dtype, .format = ACL_FORMAT_ND, .shape = guess};
+        make_dense(&argument->members[i]);
     }
 }
 
 static int64_t guess_integer(const guesser *g)
 {
     shape tail = {0};
-    switch (choose(g->random, *g->advice ? 9 : 6)) {
+    switch (choose(g->random, 6)) {
     case 0:
     case 1:
         return choose(g->random, 2);
@@ -175,12 +120,10 @@ static int64_t guess_integer(const guesser *g)
         return CHOOSE(g->random, int, 0, 1, 2, 4, -1, -2);
     case 4:
         return some_size(g);
-    case 5:
+    default:
         tail.rank = g->shape.rank - choose(g->random, g->shape.rank);
         memcpy(tail.dim, g->shape.dim + g->shape.rank - tail.rank, tail.rank * sizeof *tail.dim);
         return (int64_t)element_count(&tail);
-    default:
-        return advised_number(g, 0);
     }
 }
 
@@ -189,9 +132,7 @@ static void guess_values(const guesser *g, argument_sketch *argument)
     chooser *random = g->random;
     int rank = g->shape.rank, kind = choose(random, 9);
     int64_t *values = argument->values, same = CHOOSE(random, int, 0, 1, 1, 2);
-    int64_t count = CHOOSE(random, int, 0, 1, 1, 2, 2, 3, 4, rank, rank, 2 * rank);
-    count = one_in(random, 2) ? count : advised_number(g, count);
-    argument->count = count >= 0 && count <= MAX_VALUES ? (int)count : 1;
+    argument->count = CHOOSE(random, int, 0, 1, 1, 2, 2, 3, 4, rank, rank, 2 * rank);
     if (kind == 0) {
         shape sizes = guess_shape(g, one_in(random, 2));
         argument->count = sizes.rank;
@@ -212,36 +153,19 @@ static void guess_values(const guesser *g, argument_sketch *argument)
     }
 }
 
-#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-/* One of the advice's quoted or capital words, or an equation of einsum. */
-static void guess_text(const guesser *g, char *text, size_t room)
-{
-    snprintf(
-        text, room, "%s",
-        CHOOSE(g->random, const char *, "", "ab,bc->ac", "a,b->ab", "abcd,abced->abce", "abc->ca", "aa"));
-    int seen = 0;
-    for (const char *at = g->advice; (at = strpbrk(at, "\"" CAPITALS));) {
-        bool quoted = *at == '"';
-        int length = (int)(quoted ? strcspn(++at, "\"") : strspn(at, CAPITALS "_"));
-        if (one_in(g->random, ++seen))
-            snprintf(text, room, "%.*s", length, at);
-        at += length + (quoted && at[length]);
-    }
-}
-
 static void guess_argument(const guesser *g, const foothillParameter *parameter, argument_sketch *argument,
                            bool first)
 {
     chooser *random = g->random;
-    argument->state =
-        parameter->flags & FOOTHILL_OPTIONAL && !one_in(random, *g->advice ? 4 : 2) ? ABSENT : SOUND;
+    argument->state = parameter->flags & FOOTHILL_OPTIONAL && !one_in(random, 2) ? ABSENT : SOUND;
     if (holds_tensors(parameter)) {
         guess_tensors(g, parameter, argument, first);
     } else if (parameter->kind == FOOTHILL_INT_ARRAY) {
         guess_values(g, argument);
     } else if (parameter->kind == FOOTHILL_STRING) {
-        guess_text(g, argument->text, sizeof argument->text);
+        snprintf(argument->text, sizeof argument->text, "%s",
+                 CHOOSE(random, const char *, "", "ab,bc->ac", "a,b->ab", "abcd,abced->abce", "abc->ca", "aa",
+                        "BSH", "BSND", "BNSD", "BNSD_BSND", "none", "tanh"));
     } else if (parameter->kind == FOOTHILL_DTYPE) {
         argument->values[0] = one_in(random, 3) ? choose(random, ACL_FLOAT4_E1M2 + 2) - 1 : g->dtype;
     } else {
@@ -251,40 +175,67 @@ static void guess_argument(const guesser *g, const foothillParameter *parameter,
     }
 }
 
-/* The parameter that the last message begins with, or -1. */
-static int find_blamed(const foothillOperator *op, const char **advice)
+/* Each example takes what it leaves out to be of this shape, or 1. */
+static void choose_example(guesser *g, const foothillOperator *op)
 {
-    const char *text = strstr(last_message, op->name) + strlen(op->name) + strlen(": ");
-    for (int p = 0; p < op->parameterCount; p++) {
-        size_t length = strlen(op->parameters[p].name);
-        if (strncmp(text, op->parameters[p].name, length) == 0 && !isalnum((unsigned char)text[length])) {
-            *advice = text + length;
-            return p;
-        }
+    int count = 0;
+    while (find_example(op, count))
+        count++;
+    g->example = count ? find_example(op, choose(g->random, count)) : "";
+    g->shape = (shape){2, {CHOOSE(g->random, int, 1, 2, 3, 5, 16), EXAMPLE_COLUMNS}};
+    g->members = 2;
+}
+
+/* Changes a guess to what the example has. The dtypes and the contents stay. */
+static void follow_example(const guesser *g, const foothillParameter *parameter, argument_sketch *argument)
+{
+    example_argument wanted;
+    if (!read_example(g->example, parameter, g->shape.dim[0], &wanted)) {
+        if (parameter->kind == FOOTHILL_INTEGER || parameter->kind == FOOTHILL_INT_ARRAY)
+            argument->values[0] = argument->count = 1;
+        argument->real = 0.5;
+        return;
     }
-    return -1;
+    argument->state = wanted.absent ? ABSENT : SOUND;
+    argument->inferred = false;
+    argument->real = wanted.real;
+    memcpy(argument->values, wanted.values, sizeof wanted.values);
+    memcpy(argument->text, wanted.text, sizeof wanted.text);
+    argument->count = holds_tensors(parameter) ? wanted.members : wanted.count;
+    for (int i = 0; holds_tensors(parameter) && i < argument->count; i++) {
+        tensor_sketch *member = &argument->members[i];
+        *member = argument->members[0];
+        member->shape.rank = wanted.count;
+        memcpy(member->shape.dim, wanted.values, sizeof wanted.values);
+        make_dense(member);
+    }
+}
+
+static void guess_again(const guesser *g, sketch *call, int p, bool first)
+{
+    const foothillParameter *parameter = &call->op->parameters[p];
+    call->arguments[p].values[0] = 0;
+    guess_argument(g, parameter, &call->arguments[p], first);
+    if (g->example && first)
+        follow_example(g, parameter, &call->arguments[p]);
 }
 
 bool guess_call(sketch *call, chooser *random)
 {
     const foothillOperator *op = call->op;
     guesser g = {.random = random};
-    int per_theme = 8 + 3 * op->parameterCount;
-    for (int attempt = 0; attempt < THEMES * per_theme; attempt++) {
-        g.advice = "";
-        if (attempt % per_theme == 0) {
-            choose_theme(&g, op);
-            for (int p = 0; p < op->parameterCount; p++) {
-                call->arguments[p].values[0] = 0;
-                guess_argument(&g, &op->parameters[p], &call->arguments[p], true);
-            }
-        } else {
-            int p = one_in(random, 2 + op->parameterCount) ? -1 : find_blamed(op, &g.advice);
-            p = p < 0 ? choose(random, op->parameterCount) : p;
-            guess_argument(&g, &op->parameters[p], &call->arguments[p], false);
+    for (int theme = 0; theme < THEMES; theme++) {
+        choose_theme(&g, op);
+        g.example = NULL;
+        if (theme >= FREE_THEMES) /* free guesses come first, since they vary more */
+            choose_example(&g, op);
+        for (int p = 0; p < op->parameterCount; p++)
+            guess_again(&g, call, p, true);
+        for (int attempt = 0; attempt < 4 + 2 * op->parameterCount; attempt++) {
+            if (is_accepted(call))
+                return true;
+            guess_again(&g, call, choose(random, op->parameterCount), g.example || one_in(random, 2));
         }
-        if (is_accepted(call))
-            return true;
     }
     return false;
 }

@@ -196,8 +196,28 @@ def balanced(cost, tolerance):
     return of_rows[:, None] * matrix * of_columns
 
 
+def transport_plan(cost):
+    """Where the iteration must end: the scaling of exp(cost) with uniform sums, by Newton's method."""
+    rows, columns = cost.shape
+    wanted = torch.tensor([1 / rows] * rows + [1 / columns] * columns, dtype=cost.dtype)
+    logarithms = torch.cat([-cost.logsumexp(1) - math.log(rows), cost.new_zeros(columns)])
+    for _ in range(100):
+        plan = (cost + logarithms[:rows, None] + logarithms[rows:]).exp()
+        sums = torch.cat([plan.sum(1), plan.sum(0)])
+        hessian = sums.diag()
+        hessian[:rows, rows:], hessian[rows:, :rows] = plan, plan.T
+        step = torch.linalg.solve(hessian[1:, 1:], (wanted - sums)[1:])  # the first factor is free
+        logarithms[1:] += step / max(1, step.abs().max())
+    assert (sums - wanted).abs().max() < 1e-14
+    return plan
+
+
 @cases("Sinkhorn")
 def sinkhorn(make):
+    for shape in (6, 4), (40, 9):
+        x = convert(wide(make.tensor(shape)).tanh().tolist(), make.dtype)
+        yield Case([x, 1e-12], transport_plan(wide(x)), out=make.dtype, ulps=0.5, rtol=1e-6)
+    # Where it stops early, only the documented rounds say what comes out.
     for shape, tolerance in ((6, 4), None), ((300, 16), 1e-6), ((1, 1), 0.5), ((3, 40), 1e3):
         x = make.tensor(shape)
         yield Case([x, tolerance], balanced(wide(x), tolerance or 1e-4), out=make.dtype, ulps=0.5, rtol=1e-13)

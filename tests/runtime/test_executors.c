@@ -9,6 +9,7 @@
 #include "aclnnop/aclnn_convolution.h"
 #include "aclnnop/aclnn_cos.h"
 #include "aclnnop/aclnn_index_select.h"
+#include "aclnnop/aclnn_pdist.h"
 #include "aclnnop/aclnn_sort.h"
 
 static aclTensor *floats(float *data, int64_t count)
@@ -198,6 +199,15 @@ static aclnnStatus plan_huge_convolution(void)
                                             &size, &executor);
 }
 
+static aclnnStatus plan_huge_pdist(void)
+{
+    int64_t points[] = {1 << 20, 3}, pairs = points[0] * (points[0] - 1) / 2;
+    uint64_t size = 0;
+    aclOpExecutor *executor = NULL;
+    return aclnnPdistGetWorkspaceSize(without_data(points, 2, NULL), 3, without_data(&pairs, 1, NULL), &size,
+                                      &executor);
+}
+
 static void go_past_each_limit(void)
 {
     const int64_t ones[26] = {1, 1, 1, 1, 1, 1, 1, 1, 1}, most = (int64_t)1 << 48;
@@ -210,7 +220,8 @@ static void go_past_each_limit(void)
     FAILS(ACLNN_ERR_PARAM_INVALID, "2^48", plan_in_place((int64_t[]){most + 1}, 1, NULL));
     FAILS(ACLNN_ERR_PARAM_INVALID, "2^48", plan_in_place((int64_t[]){most, most}, 2, NULL));
     FAILS(ACLNN_ERR_PARAM_INVALID, "2^48", plan_in_place((int64_t[]){3}, 1, &most));
-    FAILS(ACLNN_ERR_INNER_NULLPTR, "too many steps", plan_huge_convolution());
+    SUCCEEDS(plan_huge_convolution());
+    FAILS(ACLNN_ERR_INNER_NULLPTR, "too many steps", plan_huge_pdist());
     SUCCEEDS(plan_cat_of(1 << 16));
     FAILS(ACLNN_ERR_PARAM_INVALID, "the limit is 65536", plan_cat_of((1 << 16) + 1));
     FAILS(1, "at most 16777216", !aclCreateIntArray(ones, (1 << 24) + 1));

@@ -30,8 +30,10 @@
          u64      u64         vu64
 
    SCALAR(name, dtype, out, (in...), expression)
-       A kernel from an expression in a, b, c, d and e, which the compiler vectorises. `dtype` is the compute
-   type that selects it, T its C type and U the unsigned type in which it wraps round. */
+       A kernel from an expression in a, b, c, d and e, which the compiler vectorises. `dtype` is the
+       compute type that selects it, T its C type and U the unsigned type in which it wraps round.
+
+   tools/worst_errors.py copies each formula's largest measured error from docs/accuracy.md to its rows. */
 #pragma once
 
 #include "math/simd/simd.h"

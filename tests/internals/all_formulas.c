@@ -1,0 +1,1 @@
+#include "generated/formula_headers.inc"
