@@ -13,7 +13,6 @@ from declare import GROUPS, OVERALL, Group, Peer
 DOCS = Path(__file__).parent.parent / "docs"
 _COLUMNS = ("elements", "Foothill", *typing.get_args(Peer))
 _BANDWIDTH_SHARE = 0.9
-_ROWS_ON_PAGE = 8
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,6 @@ def write_page(results: Sequence[Result], machine: str) -> None:
     for region, content in {
         "summary": "![Speed by group](performance.svg)\n\n" + summary(all_standings, titles=True),
         "machine": machine + "\n",
-        "details": details(all_standings, _ROWS_ON_PAGE),
     }.items():
         before, begin, _, end, after = re.split(f"(<!-- (?:begin|end) {region} -->\n)", text)
         text = before + begin + content + end + after
