@@ -183,3 +183,31 @@ fh_step *fh_add_with_program(fh_builder *builder, int primitive, int outputs, in
     memcpy(params + head_size, program, fh_program_size(program));
     return step;
 }
+
+fh_kernel fh_direct_kernel(int formula, aclDataType compute, aclDataType result, int count,
+                           const fh_view *const *inputs)
+{
+    fh_kernel kernel = choose_kernel(formula, compute);
+    const fh_signature *signature = &fh_signatures[kernel];
+    bool rounded = is_rounded(formula, compute);
+    bool fits = signature->arity == count && result == (rounded ? compute : signature->out) &&
+                nominal(result, compute) == result;
+    for (int i = 0; fits && i < count; i++)
+        fits = inputs[i]->dtype == compute && (rounded || signature->in[i] == compute);
+    return fits ? kernel : 0;
+}
+
+void fh_write_direct(fh_program *program, int formula, aclDataType compute, fh_kernel kernel)
+{
+    bool rounded = is_rounded(formula, compute);
+    int count = fh_signatures[kernel].arity;
+    memset(program, 0, FH_DIRECT_PROGRAM_SIZE);
+    program->inputs = program->code->arity = count;
+    program->results = program->length = program->code->kernels.length = 1;
+    program->result[0] = FH_FIRST_COMPUTED;
+    program->code->kernels.kernel[0] = kernel;
+    program->code->action = rounded ? FH_ROUNDED : FH_COMPUTE;
+    program->code->dtype = rounded ? compute : fh_signatures[kernel].out;
+    for (int i = 1; i < FH_MAX_INPUTS; i++)
+        program->code->operand[i] = i < count ? i : 0;
+}

@@ -96,3 +96,10 @@ fh_step *fh_add_with_program(fh_builder *builder, int primitive, int outputs, in
 
 /* The dtype of the formula's result when it computes in `compute`; ACL_DT_UNDEFINED if it cannot. */
 aclDataType fh_map_result(int formula, aclDataType compute);
+
+/* Most programs are one kernel with no casts, and a small call is a tenth quicker without a builder. The
+   first gives that kernel, or 0. The second writes its program, of which there need be only so many bytes. */
+enum { FH_DIRECT_PROGRAM_SIZE = offsetof(fh_program, code) + sizeof(fh_instruction) };
+fh_kernel fh_direct_kernel(int formula, aclDataType compute, aclDataType result, int count,
+                           const fh_view *const *inputs);
+void fh_write_direct(fh_program *program, int formula, aclDataType compute, fh_kernel kernel);

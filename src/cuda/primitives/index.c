@@ -21,17 +21,6 @@ static int choose_pack(const fh_view *views, int64_t stride)
     return fits ? pack : 1;
 }
 
-/* The program that adds operand 1 to operand 0. */
-static void set_addition(fh_program *program, aclDataType dtype)
-{
-    *program = (fh_program){.inputs = 2, .results = 1, .length = 1, .result = {FH_FIRST_COMPUTED}};
-    program->code->kernels.kernel[program->code->kernels.length++] = fh_kernel_for(FH_FORMULA_add, dtype);
-    program->code->action = FH_COMPUTE;
-    program->code->dtype = dtype;
-    program->code->arity = 2;
-    program->code->operand[1] = 1;
-}
-
 static aclError run(fh_cuda_stream *stream, const fh_index_params *params, fh_view *views, bool checks)
 {
     fh_view *indexed = &views[INDEXED];
@@ -51,7 +40,8 @@ static aclError run(fh_cuda_stream *stream, const fh_index_params *params, fh_vi
     fh_cuda_add_input(&job, &views[INDEX], NULL, last, 1);
     job.recipe.wide |= (all.high - all.low) / fh_dtype_size(indexed->dtype) > INT32_MAX;
     if (adds)
-        set_addition(&job.recipe.program, indexed->dtype);
+        fh_write_direct(&job.recipe.program, FH_FORMULA_add, indexed->dtype,
+                        fh_kernel_for(FH_FORMULA_add, indexed->dtype));
     job.recipe.setting[PACK] = pack;
     job.recipe.setting[MODE] = params->mode;
 

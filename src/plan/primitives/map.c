@@ -2,22 +2,35 @@
 
 #include "plan/primitive.h"
 
+static void finish(fh_step *step, const fh_view *const *views)
+{
+    step->in_place = true;
+    for (int v = step->outputs; v < step->outputs + step->inputs; v++)
+        if (!fh_shape_equal(&views[v]->shape, &views[0]->shape))
+            step->view[v] = fh_view_expand(views[v], &views[0]->shape);
+}
+
 void fh_map_program(fh_builder *builder)
 {
     int outputs = builder->program.results, inputs = builder->program.inputs;
-    const fh_shape *shape = &builder->output[0]->shape;
-    if (fh_shape_count(shape) == 0)
+    if (fh_view_count(builder->output[0]) == 0)
         return;
     const fh_view *views[FH_MAP_OPERANDS];
     for (int v = 0; v < outputs + inputs; v++)
         views[v] = v < outputs ? builder->output[v] : builder->input[v - outputs];
     fh_step *step = fh_add_with_program(builder, FH_PRIMITIVE_map, outputs, inputs, views, NULL, 0);
-    if (!step)
-        return;
-    step->in_place = true;
-    for (int v = outputs; v < outputs + inputs; v++)
-        if (!fh_shape_equal(&views[v]->shape, shape))
-            step->view[v] = fh_view_expand(views[v], shape);
+    if (step)
+        finish(step, views);
+}
+
+static __attribute__((noinline)) void map_with_casts(fh_plan *plan, int formula, aclDataType compute,
+                                                     const fh_view *out, int count,
+                                                     const fh_view *const *inputs)
+{
+    fh_builder builder;
+    fh_build(&builder, plan);
+    fh_store(&builder, out, fh_apply_to_views(&builder, formula, compute, count, inputs));
+    fh_map_program(&builder);
 }
 
 void fh_map(fh_plan *plan, int formula, aclDataType compute, const fh_view *out, int count,
@@ -25,10 +38,19 @@ void fh_map(fh_plan *plan, int formula, aclDataType compute, const fh_view *out,
 {
     if (fh_view_count(out) == 0)
         return;
-    fh_builder builder;
-    fh_build(&builder, plan);
-    fh_store(&builder, out, fh_apply_to_views(&builder, formula, compute, count, inputs));
-    fh_map_program(&builder);
+    fh_kernel kernel = fh_direct_kernel(formula, compute, out->dtype, count, inputs);
+    if (!kernel) {
+        map_with_casts(plan, formula, compute, out, count, inputs);
+        return;
+    }
+    const fh_view *views[1 + FH_MAX_INPUTS] = {out};
+    for (int i = 0; i < count; i++)
+        views[1 + i] = inputs[i];
+    fh_step *step = fh_plan_add(plan, FH_PRIMITIVE_map, 1, count, views, NULL, FH_DIRECT_PROGRAM_SIZE);
+    if (!step)
+        return;
+    fh_write_direct((fh_program *)fh_step_params(step), formula, compute, kernel);
+    finish(step, views);
 }
 
 void fh_copy(fh_plan *plan, const fh_view *out, const fh_view *in)
