@@ -71,8 +71,8 @@ ACL_FUNC_VISIBILITY aclnnStatus foothillPlan(const foothillOperator *op, const f
 ACL_FUNC_VISIBILITY aclnnStatus foothillLaunch(void *workspace, uint64_t workspaceSize,
                                                aclOpExecutor *executor, aclrtStream stream);
 
-/* The CPU's instruction set and thread count in use; NULL and 0 if FOOTHILL_ISA or FOOTHILL_THREADS is bad.
- */
+/* The CPU's instruction set and thread count in use; NULL and 0 if FOOTHILL_ISA or FOOTHILL_THREADS is
+   bad. */
 ACL_FUNC_VISIBILITY const char *foothillGetInstructionSet(void);
 ACL_FUNC_VISIBILITY int foothillGetThreadCount(void);
 

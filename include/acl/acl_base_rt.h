@@ -129,8 +129,8 @@ ACL_FUNC_VISIBILITY const char *aclrtGetSocName(void);
 /* Bytes per element. As in CANN, it is 8 for the 4- and 6-bit floats and for unknown values. */
 ACL_FUNC_VISIBILITY size_t aclDataTypeSize(aclDataType dataType);
 
-/* These two know no infinity and no NaN: the first saturates at 65504, and the second reads 0x7C00 as 65536.
- */
+/* These two know no infinity and no NaN: the first saturates at 65504, and the second reads 0x7C00 as
+   65536. */
 ACL_FUNC_VISIBILITY aclFloat16 aclFloatToFloat16(float value);
 ACL_FUNC_VISIBILITY float aclFloat16ToFloat(aclFloat16 value);
 

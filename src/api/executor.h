@@ -12,7 +12,7 @@ typedef struct fh_executor {
 } fh_executor;
 
 /* Checks each operand that has memory against its allocation, unless neither has changed since the last
- * check. */
+   check. */
 aclnnStatus fh_executor_check_memory(fh_executor *executor);
 
 /* Phase 2, but for the executor's end. */

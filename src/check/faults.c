@@ -153,10 +153,16 @@ static void on_fault(int signal, siginfo_t *information, void *context)
     errno = saved_errno;
 }
 
+/* The threads that had lifted the guards are not in the child. */
+static void forget_lifts(void)
+{
+    lifts = 0;
+}
+
 void fh_faults_catch(void)
 {
     static bool installed;
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    if (!installed)
-        installed = sigaction(SIGSEGV, &action, &earlier_handler) == 0;
+    if (!installed && (installed = sigaction(SIGSEGV, &action, &earlier_handler) == 0))
+        pthread_atfork(NULL, NULL, forget_lifts);
 }

@@ -5,6 +5,8 @@
 #include "check/shadow.h"
 #include "plan/primitive.h"
 #include "plan/primitives/attend.h"
+#include "plan/primitives/convolve.h"
+#include "plan/primitives/pool.h"
 #include "runtime/schedule/backlog.h"
 #include "runtime/schedule/scheduler.h"
 #include "tensor/overlap.h"
@@ -102,18 +104,36 @@ static void add_pending(fh_shadow *shadow, const fh_access *access)
     }
 }
 
-/* Other steps choose among the elements of their inputs, and copies carry the gaps between a client's data.
- */
+static bool convolves_all(const fh_convolve_params *params)
+{
+    bool all = !params->transposed;
+    for (int d = 0; d < FH_SPATIAL_DIMS; d++)
+        all &= params->stride[d] == 1 && params->dilation[d] == 1;
+    return all;
+}
+
+static bool pools_all(const fh_pool_params *params)
+{
+    bool all = true;
+    for (const fh_sliding *s = params->along; s < params->along + 2; s++)
+        all &= s->stride <= s->kernel && (s->count - 1) * s->stride + s->kernel - s->before >= s->size;
+    return all;
+}
+
+/* Other steps choose among the elements of their inputs, and copies carry the gaps between a client's
+   data. */
 static bool uses_every_element(const fh_step *step, const fh_view *view)
 {
     switch (step ? step->primitive : FH_PRIMITIVE_COUNT) {
     case FH_PRIMITIVE_attend:
         return view == &step->view[FH_ATTEND_MASK];
     case FH_PRIMITIVE_convolve:
+        return view != &step->view[FH_CONVOLVE_IMAGE] || convolves_all(fh_step_params(step));
+    case FH_PRIMITIVE_pool:
+        return pools_all(fh_step_params(step));
     case FH_PRIMITIVE_find:
     case FH_PRIMITIVE_map:
     case FH_PRIMITIVE_normalize:
-    case FH_PRIMITIVE_pool:
     case FH_PRIMITIVE_reduce:
     case FH_PRIMITIVE_scan:
         return true;

@@ -99,7 +99,7 @@ void fh_plan_side_by_side(fh_plan *plan, size_t start)
 fh_view fh_plan_temp(fh_plan *plan, aclDataType dtype, const fh_shape *shape)
 {
     if (!fh_shape_valid(shape) || plan->workspace > FH_MAX_ELEMENTS) {
-        fh_plan_fail(plan, "the workspace would be larger than the limit of 2^48");
+        fh_plan_fail(plan, "its temporaries would be larger than the limit of 2^48");
         fh_view nothing = fh_view_dense(FH_SLOT_WORKSPACE, dtype, shape);
         memset(nothing.stride, 0, sizeof nothing.stride);
         return nothing;

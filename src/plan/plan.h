@@ -64,8 +64,8 @@ void fh_plan_fail(fh_plan *plan, const char *reason);
 bool fh_plan_clone(fh_plan *copy, const fh_plan *plan);
 
 /* Appends a step with copies of the views (outputs first) and parameters (left unset if NULL), and returns
- * it; it is valid until the next append. On failure it fails the plan and returns NULL, so planners need not
- * check each step. */
+   it; it is valid until the next append. On failure it fails the plan and returns NULL, so planners need not
+   check each step. */
 fh_step *fh_plan_add(fh_plan *plan, int primitive, int outputs, int inputs, const fh_view *const *views,
                      const void *params, size_t params_size);
 

@@ -55,28 +55,38 @@ static bool has_room(fh_builder *builder, int used, int limit)
     return used < limit;
 }
 
-static uint8_t emit(fh_builder *builder, const fh_instruction *instruction)
+/* Instructions are written in place: copying a struct that was just set byte by byte stalls the processor. If
+   there is no room, the plan fails and the last one is overwritten. */
+static fh_instruction *emit(fh_builder *builder, fh_action action, aclDataType dtype, int arity)
 {
     fh_program *program = &builder->program;
-    if (!has_room(builder, program->length, FH_PROGRAM_LENGTH))
-        return 0;
-    program->code[program->length] = *instruction;
-    return FH_FIRST_COMPUTED + program->length++;
+    program->length += has_room(builder, program->length, FH_PROGRAM_LENGTH);
+    fh_instruction *code = memset(&program->code[program->length - 1], 0, sizeof *code);
+    code->action = action;
+    code->dtype = dtype;
+    code->arity = arity;
+    return code;
+}
+
+static uint8_t last_value(const fh_builder *builder)
+{
+    return FH_FIRST_COMPUTED + builder->program.length - 1;
 }
 
 /* A cast that has been made before is used again. */
 static __attribute__((noinline)) uint8_t emit_cast(fh_builder *builder, uint8_t value, aclDataType from,
                                                    aclDataType through, aclDataType to)
 {
-    fh_instruction cast = {.action = FH_CAST, .dtype = to, .arity = 1, .operand = {value}};
-    if (!fh_route_extend(&cast.kernels, from, through) || !fh_route_extend(&cast.kernels, through, to))
+    fh_program *program = &builder->program;
+    fh_instruction *cast = emit(builder, FH_CAST, to, 1);
+    cast->operand[0] = value;
+    if (!fh_route_extend(&cast->kernels, from, through) || !fh_route_extend(&cast->kernels, through, to))
         fail_for(builder, from, to);
-    if (cast.kernels.length == 0)
-        return value;
-    for (int i = 0; i < builder->program.length; i++)
-        if (memcmp(&builder->program.code[i], &cast, sizeof cast) == 0)
-            return FH_FIRST_COMPUTED + i;
-    return emit(builder, &cast);
+    const fh_instruction *same = program->code;
+    while (same < cast && (same->operand[0] != value || memcmp(same, cast, sizeof *cast) != 0))
+        same++;
+    program->length -= same < cast || cast->kernels.length == 0;
+    return cast->kernels.length ? FH_FIRST_COMPUTED + (int)(same - program->code) : value;
 }
 
 static uint8_t converted(fh_builder *builder, uint8_t value, aclDataType from, aclDataType through,
@@ -126,16 +136,20 @@ fh_term fh_apply(fh_builder *builder, int formula, aclDataType compute, int coun
         return (fh_term){0};
     }
     bool rounded = is_rounded(formula, compute);
-    fh_instruction instruction = {
-        {1, {kernel}}, rounded ? FH_ROUNDED : FH_COMPUTE, rounded ? compute : signature->out, count, {0}};
+    uint8_t operands[FH_MAX_INPUTS];
     for (int i = 0; i < count; i++) {
         fh_term term = terms[i];
         aclDataType wanted = rounded ? compute : signature->in[i];
         aclDataType through = is_scalar(builder, term) ? wanted : nominal(wanted, compute);
         uint8_t value = converted(builder, term.value, term.held, term.dtype, term.dtype);
-        instruction.operand[i] = converted(builder, value, term.dtype, through, wanted);
+        operands[i] = converted(builder, value, term.dtype, through, wanted);
     }
-    return (fh_term){emit(builder, &instruction), instruction.dtype, nominal(instruction.dtype, compute)};
+    aclDataType dtype = rounded ? compute : signature->out;
+    fh_instruction *code = emit(builder, rounded ? FH_ROUNDED : FH_COMPUTE, dtype, count);
+    code->kernels.kernel[code->kernels.length++] = kernel;
+    for (int i = 0; i < count; i++)
+        code->operand[i] = operands[i];
+    return (fh_term){last_value(builder), dtype, nominal(dtype, compute)};
 }
 
 fh_term fh_apply_to_views(fh_builder *builder, int formula, aclDataType compute, int count,
@@ -156,9 +170,10 @@ void fh_yield(fh_builder *builder, fh_term term, aclDataType dtype)
     /* One output could overwrite the input that another is to be a copy of. */
     for (int k = 0; program->results > 1 && k < program->results; k++) {
         uint8_t value = program->result[k];
-        if (value < program->inputs)
-            program->result[k] =
-                emit(builder, &(fh_instruction){.action = FH_CAST, builder->input[value]->dtype, 1, {value}});
+        if (value >= program->inputs)
+            continue;
+        emit(builder, FH_CAST, builder->input[value]->dtype, 1)->operand[0] = value;
+        program->result[k] = last_value(builder);
     }
 }
 

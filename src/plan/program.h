@@ -67,7 +67,7 @@ typedef struct fh_builder {
 
 /* A value of dtype `held`, which stands for itself cast to `dtype`. */
 typedef struct fh_term {
-    uint8_t value, held, dtype;
+    uint32_t value : 8, held : 8, dtype : 16;
 } fh_term;
 
 void fh_build(fh_builder *builder, fh_plan *plan);

@@ -1,5 +1,5 @@
-/* An output may overlap an input. The result is then as if the input had been copied first; this makes it so.
- */
+/* An output may overlap an input. The result is then as if the input had been copied first; this makes it
+   so. */
 #pragma once
 
 #include "plan/plan.h"

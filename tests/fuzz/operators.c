@@ -145,13 +145,24 @@ static bool writes_elements(const sketch *call)
     return false;
 }
 
+/* A convolution borrows memory for its padding, which no workspace shows. */
+static bool pads_widely(const sketch *call)
+{
+    bool wide = false;
+    for (int p = 0; p < call->op->parameterCount && strstr(call->op->name, "Convolution"); p++)
+        for (int i = 0; call->op->parameters[p].kind == FOOTHILL_INT_ARRAY && i < call->arguments[p].count;
+             i++)
+            wide |= call->arguments[p].values[i] > 32;
+    return wide;
+}
+
 /* Returns whether elements were computed. */
 static bool run(const sketch *call)
 {
     foothillArgument arguments[MAX_PARAMETERS];
     uint64_t workspace_size;
     aclOpExecutor *executor;
-    too_large = false;
+    too_large = pads_widely(call);
     create_arguments(call, give_memory, arguments);
     bool planned = plan(call->op, arguments, NULL, &workspace_size, &executor) == ACL_SUCCESS;
     bool runs = planned && !too_large && workspace_size <= MOST_BYTES;

@@ -8,7 +8,7 @@
 #include "plan/formula.h"
 #include "plan/primitives/map.h"
 
-enum { INPUTS = 4, STEPS = 7, OUTPUTS = 3, VALUES = INPUTS + STEPS, ROUNDS = 400 };
+enum { INPUTS = 4, STEPS = 7, OUTPUTS = 3, VALUES = INPUTS + STEPS, ROUNDS = 1500, LARGE_ROUNDS = 4 };
 
 #define CHOOSE(type, ...) (((type[]){__VA_ARGS__})[lrand48() % FH_COUNT(((type[]){__VA_ARGS__}))])
 
@@ -26,6 +26,13 @@ static fh_view new_view(aclDataType dtype, const fh_shape *shape, bool transpose
     }
     view.data = calloc(bytes_of(&view), 1);
     return view;
+}
+
+/* The same elements, in rows with a gap between them. */
+static fh_view new_padded_view(aclDataType dtype, const fh_shape *shape)
+{
+    fh_view view = new_view(dtype, &(fh_shape){2, {shape->dim[0], shape->dim[1] + 5}}, false);
+    return fh_view_slice(&view, 1, 0, shape->dim[1], 1);
 }
 
 static void run(fh_plan *plan)
@@ -56,6 +63,8 @@ static aclDataType some_dtype(void)
 static fh_view new_input(const fh_shape *shape, bool awkward)
 {
     fh_shape own = {2, {lrand48() % 4 ? shape->dim[0] : 1, lrand48() % 4 ? shape->dim[1] : 1}};
+    if (lrand48() % 8 == 0)
+        return fh_view_real(drand48());
     fh_view reals = new_view(ACL_DOUBLE, &own, false),
             input = new_view(some_dtype(), &own, awkward && lrand48() % 2);
     for (int64_t i = 0; i < fh_shape_count(&own); i++)
@@ -65,13 +74,13 @@ static fh_view new_input(const fh_shape *shape, bool awkward)
     return input;
 }
 
-static void compare_one_program(void)
+static void compare_one_program(fh_shape shape)
 {
     static const struct {
         int formula, arity;
     } formulas[] = {{FH_FORMULA_cos, 1}, {FH_FORMULA_tanh, 1},    {FH_FORMULA_neg, 1}, {FH_FORMULA_add, 2},
                     {FH_FORMULA_mul, 2}, {FH_FORMULA_maximum, 2}, {FH_FORMULA_fma, 3}};
-    fh_shape shape = {2, {CHOOSE(int, 1, 2, 9, 70), CHOOSE(int, 1, 3, 64, 301, 2500)}};
+
     bool awkward = lrand48() % 2;
     fh_plan plan;
     fh_plan_init(&plan, "program", NULL, 0);
@@ -98,23 +107,30 @@ static void compare_one_program(void)
         run_map(formulas[f].formula, values[v].dtype, &values[v], formulas[f].arity, views);
     }
 
-    int sources[OUTPUTS];
-    bool transposed[OUTPUTS];
+    fh_view expected[OUTPUTS];
+    bool in_place[OUTPUTS];
     for (int k = 0; k < OUTPUTS; k++) {
-        sources[k] = k ? (int)(lrand48() % VALUES) : VALUES - 1;
-        transposed[k] = awkward && lrand48() % 2;
-        outputs[k] = new_view(some_dtype(), &shape, transposed[k]);
-        fh_store(&builder, &outputs[k], terms[sources[k]]);
+        int source =
+            k == 0 || lrand48() % 3 == 0 ? VALUES - 1 - (int)(lrand48() % 2) : (int)(lrand48() % VALUES);
+        in_place[k] = fh_shape_equal(&values[k].shape, &shape) && lrand48() % 2;
+        outputs[k] = in_place[k]                ? values[k]
+                     : awkward && lrand48() % 2 ? new_padded_view(some_dtype(), &shape)
+                                                : new_view(some_dtype(), &shape, awkward && lrand48() % 2);
+        fh_store(&builder, &outputs[k], terms[source]);
+        expected[k] = new_view(outputs[k].dtype, &shape, false);
+        run_map(0, 0, &expected[k], 0, (const fh_view *[]){&values[source]});
     }
     fh_map_program(&builder);
     run(&plan);
 
     for (int k = 0; k < OUTPUTS; k++) {
-        fh_view expected = new_view(outputs[k].dtype, &shape, transposed[k]);
-        run_map(0, 0, &expected, 0, (const fh_view *[]){&values[sources[k]]});
-        assert_true(memcmp(outputs[k].data, expected.data, bytes_of(&expected)) == 0);
-        free(expected.data);
-        free(outputs[k].data);
+        fh_view found = new_view(outputs[k].dtype, &shape, false);
+        run_map(0, 0, &found, 0, (const fh_view *[]){&outputs[k]});
+        assert_true(memcmp(found.data, expected[k].data, bytes_of(&found)) == 0);
+        free(found.data);
+        free(expected[k].data);
+        if (!in_place[k])
+            free(outputs[k].data);
     }
     for (int v = 0; v < VALUES; v++)
         free(values[v].data);
@@ -124,5 +140,7 @@ TEST(a_program_gives_the_bits_of_its_steps)
 {
     srand48(1);
     for (int round = 0; round < ROUNDS; round++)
-        compare_one_program();
+        compare_one_program((fh_shape){2, {CHOOSE(int, 1, 2, 9, 70), CHOOSE(int, 1, 3, 64, 301, 2500)}});
+    for (int round = 0; round < LARGE_ROUNDS; round++) /* past the caches */
+        compare_one_program((fh_shape){2, {3, 1500007}});
 }

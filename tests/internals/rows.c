@@ -70,6 +70,9 @@ TEST(a_foreach_row_plans_each_member)
     SUCCEEDS(call(&fh_scale, arguments));
     assert_memory_equal(out, ((float[]){8, 1, 1.5F}), sizeof out);
 
+    SUCCEEDS(call(&fh_negate, arguments));
+    assert_memory_equal(x, ((float[]){-1, -2, -3}), sizeof x);
+
     arguments[1].pointer = scalars(1);
     assert_int_equal(call(&fh_scale, arguments), ACLNN_ERR_PARAM_INVALID);
     assert_non_null(strstr(aclGetRecentErrMsg(), "scalars"));

@@ -1,6 +1,6 @@
 /* Fails each of the library's allocations in turn, in a fresh process each time. The call must fail with a
-   message or succeed, a retry must succeed, and in the end no more may be allocated than without the failure.
- */
+   message or succeed, a retry must succeed, and in the end no more may be allocated than without the
+   failure. */
 #include "support.h"
 
 #include <dlfcn.h>

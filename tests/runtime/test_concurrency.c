@@ -88,8 +88,8 @@ TEST(a_child_runs_threaded_operators_after_its_parent)
     run_large_operator();
 }
 
-/* The children below leave with _exit: their parent's other threads hold memory that would count as leaked.
- */
+/* The children below leave with _exit: their parent's other threads hold memory that would count as
+   leaked. */
 
 static void finish_inherited_work(void)
 {

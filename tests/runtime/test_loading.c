@@ -1,5 +1,5 @@
-/* Loading the library with dlopen, as language bindings do, and unloading it under a thread that has used it.
- */
+/* Loading the library with dlopen, as language bindings do, and unloading it under a thread that has used
+   it. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -60,7 +60,7 @@ static int find_thread_local_size(struct dl_phdr_info *module, size_t info_size,
 }
 
 /* glibc keeps about 1.6 KB for all that dlopen brings in with initial-exec variables, OpenMP runtimes
- * included. */
+   included. */
 static void thread_local_storage_leaves_room_for_other_libraries(void **state)
 {
     (void)state;

@@ -1,5 +1,5 @@
-/* The runtime's copies and memsets. Large ones are maps over bytes, which makes them threaded and streamed.
- */
+/* The runtime's copies and memsets. Large ones are maps over bytes, which makes them threaded and
+   streamed. */
 #include <string.h>
 
 #include "cpu/device/run.h"

@@ -40,7 +40,7 @@ int fh_cgroup_cpus(const char *membership, const char *root)
         return INT_MAX;
     int cpus = INT_MAX;
     /* Each line is "number:controllers:group"; version 2 has no controllers and version 1 a folder named for
-     * them. */
+       them. */
     for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
         char *group = line, folder[PATH_MAX];
         strsep(&group, ":");

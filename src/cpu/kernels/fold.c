@@ -1,5 +1,5 @@
 /* The rules of the folds in cpu/primitives/fold.h: how elements become terms, and how terms and totals
- * combine. */
+   combine. */
 #include "cpu/device/isa.h"
 #include "cpu/kernels/fold_loops.h"
 #include "math/real/reduction.h"

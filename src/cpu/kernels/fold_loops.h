@@ -6,8 +6,8 @@
 #include "cpu/primitives/fold.h"
 #include "math/core/polynomial.h"
 
-/* With a sanitizer's checks all those copies take long to compile, so one copy follows the rules as it runs.
- */
+/* With a sanitizer's checks all those copies take long to compile, so one copy follows the rules as it
+   runs. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define TEMPLATE FH_OUTLINE
 #else

@@ -1,6 +1,5 @@
 /* The loops behind cpu/walk/move.h. Each is written once, and made for every element size by constant
- * propagation.
- */
+   propagation. */
 #include "cpu/walk/move.h"
 
 #include "base/macros.h"
@@ -88,8 +87,8 @@ FH_INLINE void copy_strided(char *restrict to, int64_t to_stride, const char *re
         memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }
 
-/* For short rows a call of memcpy would cost more than the copy. The last piece may overlap the one before.
- */
+/* For short rows a call of memcpy would cost more than the copy. The last piece may overlap the one
+   before. */
 FH_INLINE void copy_dense(char *to, const char *from, int64_t bytes)
 {
 #define IN_PIECES(type)                                                       \

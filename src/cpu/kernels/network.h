@@ -13,7 +13,7 @@
 enum { BLOCK_VECTORS = 8, BLOCK_ITEMS = BLOCK_VECTORS * F64_LANES, MOST_NETWORKED = 64 * BLOCK_ITEMS };
 
 /* The library's memcpy. Knowing that the size is small, GCC would use a string instruction, which starts
- * slowly. */
+   slowly. */
 static __attribute__((noinline)) void *copy_words(void *to, const void *from, int64_t n)
 {
     return memcpy(to, from, n * sizeof(uint64_t));

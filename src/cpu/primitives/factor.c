@@ -1,5 +1,5 @@
-/* The factor primitive. A batch is shared out matrix by matrix; a lone large matrix gets OpenBLAS's threads.
- */
+/* The factor primitive. A batch is shared out matrix by matrix; a lone large matrix gets OpenBLAS's
+   threads. */
 #include "plan/primitives/factor.h"
 
 #include <string.h>

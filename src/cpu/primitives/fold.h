@@ -1,5 +1,5 @@
-/* The vector loops of the reduce primitive. Their order of arithmetic is the same on every instruction set.
- */
+/* The vector loops of the reduce primitive. Their order of arithmetic is the same on every instruction
+   set. */
 #pragma once
 
 #include "cpu/walk/slab.h"

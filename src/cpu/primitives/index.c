@@ -1,5 +1,5 @@
 /* The index primitive. It walks the tiles of a map; where one index serves a whole dense row, rows move
- * whole. */
+   whole. */
 #include "plan/primitives/index.h"
 
 #include <inttypes.h>
@@ -106,8 +106,8 @@ static void gather_tiles(void *shared, int64_t begin, int64_t end, int thread)
     move_tiles(shared, begin, end, 0, INT64_MAX);
 }
 
-/* Threads share out the destinations, not the tiles, so that repeated indices neither race nor change order.
- */
+/* Threads share out the destinations, not the tiles, so that repeated indices neither race nor change
+   order. */
 static void scatter_to(void *shared, int64_t low, int64_t high, int thread)
 {
     (void)thread;

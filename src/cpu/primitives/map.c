@@ -54,14 +54,19 @@ static int64_t buffer_bytes(const fh_schedule *schedule)
     return bytes;
 }
 
+static bool is_one_instruction(const fh_program *program)
+{
+    return program->length == 1 && program->results == 1 && program->result[0] == FH_FIRST_COMPUTED;
+}
+
 /* Far from the caches, tiles are as short as the calls for each allow. Otherwise they are as long as the
    buffers allow, since a pipelined kernel takes time to fill and drain. */
 static void cut_rows(fh_walk *j, int passes, bool far)
 {
     const fh_schedule *s = &j->schedule;
     bool fills = s->uniform >> s->program->result[0] & 1;
-    bool needs_no_buffer =
-        j->outputs == 1 && s->program->length == 1 && !s->uniform && s->program->code->action != FH_CAST;
+    bool needs_no_buffer = j->outputs == 1 && is_one_instruction(s->program) && !s->uniform &&
+                           s->program->code->action != FH_CAST;
     int bytes = fills || passes > 2 ? 2048 : passes > 1 ? 1024 : 512;
     j->run = fh_walk_dense;
     j->items = fh_view_count(j->views);
@@ -198,7 +203,7 @@ static bool run_at_once(const fh_program *program, const fh_view *views)
             return false;
     }
     const fh_instruction *code = program->code;
-    if (scalars || program->length != 1 || program->results != 1 || code->kernels.length != 1)
+    if (scalars || !is_one_instruction(program) || code->kernels.length != 1)
         return evaluate_at_once(program, views, count, scalars);
     const void *operands[FH_MAX_INPUTS];
     for (int k = 0; k < code->arity; k++)

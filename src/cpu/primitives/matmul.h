@@ -18,8 +18,7 @@ typedef struct fh_weights {
 
 /* sums += alpha * a @ b in f32, where `sums` is packed. The rows of the weights' block have
    FH_QUANTIZED_GROUP elements or more; if quantised, an even number, and whole multiples of that if
-   transposed.
- */
+   transposed. */
 typedef void fh_thin_loop(float *sums, float alpha, const fh_panel *a, const fh_weights *b);
 
 typedef struct fh_weight_loops {

@@ -1,5 +1,5 @@
 /* The normalize primitive. A strip of rows is read from memory by the first fold, and from the cache after
- * that. */
+   that. */
 #include "cpu/primitives/normalize.h"
 
 #include <string.h>
@@ -80,7 +80,7 @@ static void write_rows(worker *w, fh_row_loop *loop, fh_slab_place place)
 }
 
 /* The exponentials of a piece of the rows. They are kept for the whole rows if there is room: in an output of
- * their own dtype that is not streamed, or in the buffer. */
+   their own dtype that is not streamed, or in the buffer. */
 static fh_panel exponentials_of(worker *w, const fh_piece *piece, bool known)
 {
     const job *j = w->job;

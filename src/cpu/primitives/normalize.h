@@ -40,8 +40,8 @@ typedef struct fh_row_loops {
     fh_row_loop *exponentiate; /* raised_exp(x - centre), into the dtype of the arithmetic */
     fh_row_loop *scale;        /* x * scale, from that dtype */
     fh_row_loop *standardize;  /* ((x - centre) * scale + offset) * weight + bias */
-    /* These work on the statistics of n rows. The first makes the scales of a softmax from sums and centres.
-     */
+    /* These work on the statistics of n rows. The first makes the scales of a softmax from sums and
+       centres. */
     void (*invert_sums)(fh_row_statistics *s, int64_t n);
     /* Sums become means, and the centres are those as the arithmetic can hold them. */
     void (*average_sums)(fh_row_statistics *s, int64_t n, double length);

@@ -1,7 +1,6 @@
 /* The reduce primitive. A strip of neighbouring results keeps its totals in the first-level cache while the
    slabs of its elements pass through a fold. Long strips are cut into parts, whose totals are merged in
-   order.
- */
+   order. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cpu/walk/replay.h"
+
 enum {
     LINE = 64,
     SHORTEST_ROW = 1024,   /* bytes of the first operand; the tiled walker gathers shorter rows together */
@@ -20,6 +22,10 @@ typedef struct walker {
     fh_walk *job;
     fh_evaluator *evaluator;
     int64_t step[FH_MAP_OPERANDS]; /* bytes from one element of a row to the next: its size, or 0 */
+
+    bool replays;      /* its uniform inputs never move */
+    bool streams_copy; /* there is nothing to evaluate */
+    fh_replay replay;
 } walker;
 
 bool fh_has_dense_rows(const fh_walk *j)
@@ -55,7 +61,26 @@ static void enter_row(const fh_walk *j, cursor *c)
     }
 }
 
-static void run_tile(const walker *w, cursor *c)
+static __attribute__((noinline)) void evaluate(walker *w, const cursor *c, int64_t n)
+{
+    fh_walk *j = w->job;
+    const int outputs = j->outputs;
+    fh_rows targets[FH_PROGRAM_RESULTS];
+    targets[0].start = NULL;
+    for (int v = 0; v < outputs; v++)
+        targets[v] = (fh_rows){j->stream ? NULL : c->at[v], 0, true};
+    for (int v = outputs; v < j->operands; v++) {
+        if (w->step[v])
+            fh_set_input(w->evaluator, v - outputs, (fh_rows){c->at[v], 0, true});
+        else
+            fh_set_uniform_input(w->evaluator, v - outputs, c->at[v]);
+    }
+    fh_evaluate(w->evaluator, 1, n, targets);
+    if (w->replays && (w->replay.length || c->position + n < c->end))
+        fh_replay_record(&w->replay, w->evaluator, n, targets, outputs);
+}
+
+static void run_tile(walker *w, cursor *c)
 {
     fh_walk *j = w->job;
     const int outputs = j->outputs, operands = j->operands;
@@ -70,19 +95,13 @@ static void run_tile(const walker *w, cursor *c)
         for (int64_t i = 0; i < n * w->step[v]; i += LINE)
             __builtin_prefetch(c->at[v] + AHEAD + i);
 
-    fh_rows targets[FH_PROGRAM_RESULTS];
-    targets[0].start = NULL;
-    for (int v = 0; v < outputs; v++)
-        targets[v] = (fh_rows){j->stream ? NULL : c->at[v], 0, true};
-    for (int v = outputs; v < operands; v++) {
-        if (w->step[v])
-            fh_set_input(w->evaluator, v - outputs, (fh_rows){c->at[v], 0, true});
-        else
-            fh_set_uniform_input(w->evaluator, v - outputs, c->at[v]);
-    }
-    fh_evaluate(w->evaluator, 1, n, targets);
+    if (n <= w->replay.length)
+        fh_replay_run(&w->replay, n, c->at);
+    else if (!w->streams_copy)
+        evaluate(w, c, n);
     for (int v = 0; j->stream && v < outputs; v++)
-        fh_cpu_stream(c->at[v], fh_evaluated(w->evaluator, v).start, n * w->step[v]);
+        fh_cpu_stream(c->at[v], w->streams_copy ? c->at[1] : fh_evaluated(w->evaluator, v).start,
+                      n * w->step[v]);
     if (!outputs && memchr(fh_evaluated(w->evaluator, 0).start, 1, n))
         atomic_store_explicit(&j->found, true, memory_order_relaxed);
 
@@ -99,8 +118,13 @@ void fh_walk_dense(void *shared, int64_t begin, int64_t end, int thread)
     walker w;
     w.job = j;
     w.evaluator = &evaluator;
-    for (int v = 0; v < j->operands; v++)
+    w.replays = true;
+    w.replay.length = 0;
+    for (int v = 0; v < j->operands; v++) {
         w.step[v] = j->views[v].stride[j->views->shape.rank - 1] * fh_dtype_size(j->views[v].dtype);
+        w.replays &= w.step[v] || !fh_view_in_memory(&j->views[v]) || j->views->shape.rank == 1;
+    }
+    w.streams_copy = j->stream && j->operands == 2 && !j->schedule.program->length && w.step[1];
 
     /* An odd number of tiles keeps the cursors out of each other's cache sets. */
     bool divided = j->prefetch && end - begin > SHORTEST_DIVIDED * j->tile_length;

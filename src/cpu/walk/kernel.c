@@ -70,8 +70,8 @@ const uint16_t *fh_cpu_half_table(fh_kernel kernel, aclDataType half)
     uint16_t *table = *slot, *earlier = NULL;
     if (table)
         return table;
-    /* No lock, so that a fork cannot leave one held. Threads that race build equal tables, and one is kept.
-     */
+    /* No lock, so that a fork cannot leave one held. Threads that race build equal tables, and one is
+       kept. */
     table = malloc(HALF_VALUES * sizeof *table);
     if (!table)
         return NULL;

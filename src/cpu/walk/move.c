@@ -50,8 +50,7 @@ int64_t fh_cpu_stream_threshold(void)
     if (!threshold) {
         int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
         /* Half of the last cache, as the inputs need room too; one of 64 MiB or more is split between groups
-         * of cores.
-         */
+           of cores. */
         threshold = FH_MAX((cache < 64 << 20 ? cache : 32 << 20) / 2, 4 << 20);
     }
     return threshold;

@@ -28,8 +28,8 @@ void fh_cpu_copy_rows(char *to, int64_t to_pitch, const char *from, int64_t from
 /* to[i] = first + i * step */
 void fh_cpu_count(int64_t *to, int64_t count, int64_t first, int64_t step);
 
-/* memcpy with stores that bypass the cache. The thread calls fh_cpu_stream_end before others read the bytes.
- */
+/* memcpy with stores that bypass the cache. The thread calls fh_cpu_stream_end before others read the
+   bytes. */
 void fh_cpu_stream(void *to, const void *from, size_t size);
 void fh_cpu_stream_end(void);
 

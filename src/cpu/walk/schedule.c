@@ -1,6 +1,8 @@
 /* Deciding, once for a step, which values are uniform or kept, and which buffer each one takes. */
 #include "cpu/walk/evaluator.h"
 
+#include "tensor/overlap.h"
+
 #define BIT(value) ((uint64_t)1 << (value))
 
 static bool describe(fh_operation *operation, const fh_instruction *code)
@@ -67,6 +69,20 @@ static bool is_free_after(const fh_schedule *s, int position, const fh_view *out
     return true;
 }
 
+/* Outputs that the caller ignores may share memory. A value that is read again must not lie there. */
+static bool is_private(const fh_schedule *s, int k, const fh_view *outputs, const int8_t *last_use)
+{
+    const fh_program *program = s->program;
+    bool read_again = last_use[program->result[k]] >= 0, shared = false;
+    for (int other = 0; other < program->results; other++) {
+        if (other == k)
+            continue;
+        read_again |= program->result[other] == program->result[k];
+        shared |= fh_views_may_overlap(&outputs[k], &outputs[other]);
+    }
+    return !(read_again && shared);
+}
+
 static void choose_outputs(fh_schedule *s, const fh_view *outputs, const fh_view *inputs,
                            const int8_t *last_use)
 {
@@ -74,7 +90,8 @@ static void choose_outputs(fh_schedule *s, const fh_view *outputs, const fh_view
         fh_operation *operation = &s->operation[position];
         for (int k = 0; k < s->program->results && !operation->kept; k++)
             if (s->program->result[k] == operation->value &&
-                (!outputs || is_free_after(s, position, &outputs[k], inputs, last_use)))
+                (!outputs || (is_free_after(s, position, &outputs[k], inputs, last_use) &&
+                              is_private(s, k, outputs, last_use))))
                 operation->output = (int8_t)k;
     }
 }

@@ -84,8 +84,8 @@ static void store(const walker *w, int output)
                           packed ? tile->rows * bytes : bytes);
         return;
     }
-    if (!from.packed) { /* it is an input, whose buffer is not in use */
-        fh_rows packed = fh_value_buffer(w->evaluator, j->schedule.program->result[0], tile->columns);
+    if (!from.packed) { /* it lies in an operand's memory, so its buffer is not in use */
+        fh_rows packed = fh_value_buffer(w->evaluator, j->schedule.program->result[output], tile->columns);
         fh_cpu_copy_rows(packed.start, packed.pitch, from.start, from.pitch, tile->rows, bytes);
         from = packed;
     }

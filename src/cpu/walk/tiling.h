@@ -7,7 +7,6 @@
 enum {
     FH_TILE_BYTES = 8192, /* of one operand, in its widest form */
     FH_LISTED_TILE = 256, /* elements, where their offsets are listed */
-
 };
 
 /* How one operand lies in the iteration space. */
@@ -37,8 +36,8 @@ typedef struct fh_tile {
     int64_t offset[FH_MAP_OPERANDS]; /* of its first element in each operand */
 } fh_tile;
 
-/* The views are sorted and merged. A tile holds up to `capacity` elements, and `run` if it is a single row.
- */
+/* The views are sorted and merged. A tile holds up to `capacity` elements, and `run` if it is a single
+   row. */
 void fh_tiling_init(fh_tiling *tiling, const fh_view *views, int operands, int64_t capacity, int64_t run);
 
 /* Where tiles are parts of single rows, moves their edges to the cache lines of the first operand. The last

@@ -1,7 +1,7 @@
 #include "cpu/walk/transfer.h"
 
 /* Runs `statement` for each element of the tile, with its number in `i` and its offset in the operand in
- * `at`. */
+   `at`. */
 #define FOR_ELEMENTS(statement)                                                                    \
     for (int64_t r = 0, i = 0; r < tile->rows; r++)                                                \
         for (int64_t c = 0; c < tile->columns; c++, i++) {                                         \

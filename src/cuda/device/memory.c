@@ -81,7 +81,6 @@ aclError fh_cuda_map_memory(const fh_memory *reserved, size_t offset, size_t siz
 
 aclError fh_cuda_unmap_memory(const fh_memory *reserved, size_t offset, size_t size)
 {
-
     FH_ON_DEVICE(&fh_cuda_devices[reserved->device]);
     return FH_CU(cuMemUnmap, (CUdeviceptr)reserved->address + offset, size);
 }

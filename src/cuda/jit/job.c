@@ -130,8 +130,8 @@ static int count_uses(const fh_program *program, int value)
     return uses;
 }
 
-/* If a cast is all that reads a scalar, it is made here, so that the scalar's own dtype makes no new module.
- */
+/* If a cast is all that reads a scalar, it is made here, so that the scalar's own dtype makes no new
+   module. */
 static fh_view cast_in_advance(fh_program *program, int input, const fh_view *view)
 {
     for (fh_instruction *code = program->code;

@@ -36,7 +36,7 @@ static aclError make_plan(transform *t)
 }
 
 /* `kept` is in the order of use, latest first. */
-static aclError find_plan(transform *kept, transform *wanted)
+static aclError find_plan(int device, transform *kept, transform *wanted)
 {
     int i = 0;
     while (i < KEPT_PLANS &&
@@ -47,7 +47,7 @@ static aclError find_plan(transform *kept, transform *wanted)
     } else {
         FH_TRY(make_plan(wanted));
         if (kept[--i].rows) {
-            fh_devices_drain(); /* work may still be using its tables */
+            fh_device_drain(device); /* work may still be using its tables */
             cufft.cufftDestroy(kept[i].plan);
         }
     }
@@ -66,7 +66,7 @@ static aclError run(fh_cuda_stream *stream, const fh_step *step)
     const fh_fft_params *params = fh_step_params(step);
     FH_TRY(fh_cuda_load(&library, ACLNN_ERR_INNER));
     transform t = {in->shape.dim[0], in->shape.dim[1], .type = types[fh_cuda_precision(in->dtype)]};
-    FH_TRY(find_plan(kept[stream->device->number], &t));
+    FH_TRY(find_plan(stream->device->number, kept[stream->device->number], &t));
 
     /* Real input too must be aligned as complex numbers are. */
     fh_view aligned = *in;

@@ -23,7 +23,7 @@ FH_SAME_LANES(to_f16_bf16)
     ((x) >= (T)(above) ? (fh_##to)(most) : (fh_##to)((x) > (T)(least) ? (x) : (x) == (x) ? (T)(least) : (T)0))
 
 /* The same, for limits within 2^20. Clamps on floats would be vectorised with masks; on integers they are
- * not. */
+   not. */
 FH_INLINE int32_t saturate_f32(float x, int32_t least, int32_t most)
 {
     int32_t magnitude = (int32_t)(bits_of_float(x) & INT32_MAX), large = (127 + 20) << 23;

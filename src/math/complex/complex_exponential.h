@@ -72,8 +72,8 @@ FH_OUTLINE vcomplex tan_c128_hard(vcomplex z)
 #define sin_c64_hard sin_c128_hard
 #define tan_c64_hard tan_c128_hard
 
-/* size cos y + i size sin y. The plain products give the zeros and infinities, as they do in C++ and PyTorch.
- */
+/* size cos y + i size sin y. The plain products give the zeros and infinities, as they do in C++ and
+   PyTorch. */
 FH_INLINE vcomplex polar_f32w(vf64 size, vf64 y, vm64 *hard)
 {
     *hard = is_huge_angle_f64(y);

@@ -44,8 +44,8 @@ FH_INLINE vf64 angle_c128_hard(vcomplex z)
     return log_c128_hard(z).im;
 }
 
-/* Far out, atanh z = Re(1 / z) + i pi/2. Beside the pole x is exactly 1, and it is log(2 / y) / 2 + i pi/4.
- */
+/* Far out, atanh z = Re(1 / z) + i pi/2. Beside the pole x is exactly 1, and it is log(2 / y) / 2 + i
+   pi/4. */
 FH_OUTLINE vcomplex atanh_c128_hard(vcomplex z)
 {
     vm64 hard;

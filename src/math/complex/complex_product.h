@@ -21,8 +21,8 @@ FH_INLINE vm64 complex_factor_is_infinite(vcomplex z)
     return f64_eq(f64_abs(z.re), F64_INFINITY) | f64_eq(f64_abs(z.im), F64_INFINITY);
 }
 
-/* A part of a factor as C's Annex G sees it: of an infinite factor only the direction counts, and NaN is 0.
- */
+/* A part of a factor as C's Annex G sees it: of an infinite factor only the direction counts, and NaN is
+   0. */
 FH_INLINE vf64 complex_factor_part(vf64 part, vm64 infinite)
 {
     vf64 magnitude = f64_select(infinite | f64_is_nan(part), 0.0, f64_abs(part));

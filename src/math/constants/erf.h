@@ -234,7 +234,7 @@ FH_TABLE double erfc_below[] = {0x1.10c881acf8b62p4, 0x1.43303bdd3f48p5, 0x1.487
                                 0x1.6b06a41cae22ap4, 0x1.be098b063d18p2, 0x1p0};
 
 /* ln erfc a + a^2 by binades of a + 1, up to a = 28: the constant term rounded to a multiple of 2^-40, the
- * rest of it, and the terms up to degree 6. */
+   rest of it, and the terms up to degree 6. */
 FH_TABLE double erfc_pieces[][618] = {
     {
         0.0,

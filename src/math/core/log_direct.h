@@ -22,7 +22,7 @@ typedef struct log_begun_f64 {
 } log_begun_f64;
 
 /* rest + r^2 P(r). Estrin's scheme shortens the chain, but stops before the first term, whose rounding
- * counts. */
+   counts. */
 #define log_direct_tail(w, r, table, rest) \
     f##w##_fma((r) * (r), f##w##_fma(r, f##w##_estrin_from(r, (r) * (r), table, 1), (table)[0]), rest)
 
@@ -58,7 +58,7 @@ FH_INLINE pair32 log_end_f32(log_begun_f32 x)
 }
 
 /* In f64, x = 2^k (1 + r) / inverse. The inverse comes from a table of 16, and has so few bits that r is
- * exact. */
+   exact. */
 typedef struct log_step {
     vu64 field;
     vf64 inverse;

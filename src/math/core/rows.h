@@ -33,7 +33,8 @@
        A kernel from an expression in a, b, c, d and e, which the compiler vectorises. `dtype` is the
        compute type that selects it, T its C type and U the unsigned type in which it wraps round.
 
-   tools/worst_errors.py copies each formula's largest measured error from docs/accuracy.md to its rows. */
+   tools/worst_errors.py copies each formula's largest measured error from docs/accuracy.md to its rows.
+   A formula without that line has no figure of its own, only the tests of its operators. */
 #pragma once
 
 #include "math/simd/simd.h"

@@ -53,8 +53,8 @@ FH_INLINE uint32_t sort_key_b8(fh_b8 x)
     return x != 0;
 }
 
-/* The bin of x among `bins` equal ones on [low, high], the last of which is closed; `bins` if x is outside.
- */
+/* The bin of x among `bins` equal ones on [low, high], the last of which is closed; `bins` if x is
+   outside. */
 FH_INLINE double histogram_bin(double x, double low, double high, double bins)
 {
     double place = (x - low) * bins / (high - low), last = bins - 1;

@@ -7,7 +7,7 @@
 #include "math/core/rows.h"
 
 /* e^x = 2^floor(n) significand, for a pair x whose lo is a few units of hi. `field` is that power for
- * add_exponent. */
+   add_exponent. */
 typedef struct pow_scaled_f32 {
     vf32 significand, n;
     vu32 field;
@@ -54,7 +54,7 @@ FH_INLINE vf32 rsqrt_f32(vf32 x, vm32 *hard)
 }
 
 /* The same, with an offset that confines x guess^2 most closely, to [3/4, 27/32]. Cut to half a word, y has
- * an exact square. */
+   an exact square. */
 FH_INLINE vf64 rsqrt_f64(vf64 x, vm64 *hard)
 {
     *hard = not_invertible_f64(x);

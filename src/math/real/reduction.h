@@ -26,8 +26,8 @@ FH_INLINE vf64 log_around(vf64 y, vf64 centre)
     return f64_select(is_finite_f64(centre), log_special_f64(y, log.hi + log.lo) + centre, centre);
 }
 
-/* |x|^p as a term of a norm, for p other than 0. Its error of about |p log x| ULP shrinks by p in the root.
- */
+/* |x|^p as a term of a norm, for p other than 0. Its error of about |p log x| ULP shrinks by p in the
+   root. */
 FH_INLINE vf64 magnitude_power_f64(vf64 x, vf64 p)
 {
     return exp_anywhere_f64(p * log_around(f64_abs(x), f64_of(0)));

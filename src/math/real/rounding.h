@@ -1,5 +1,5 @@
-/* Rounding floats to whole numbers and to decimal places, and their rounded quotients and exact remainders.
- */
+/* Rounding floats to whole numbers and to decimal places, and their rounded quotients and exact
+   remainders. */
 #pragma once
 
 #include "math/core/element.h"

@@ -54,8 +54,8 @@ FH_IF_LT(64, pd)
 #undef FH_IS_ZERO
 #define isa_f32_if_lt isa_f32_if_lt
 
-/* Plain loads: the gather instructions are slower on AMD processors, and on Intel's with current microcode.
- */
+/* Plain loads: the gather instructions are slower on AMD processors, and on Intel's with current
+   microcode. */
 #define f64_gather_pair f64_gather_pair
 FH_INLINE void f64_gather_pair(const double *table, vu64 index, vf64 *first, vf64 *second)
 {

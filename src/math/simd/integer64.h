@@ -8,8 +8,8 @@
 #define FH_CONVERTS_I64 /* to f64, in one instruction */
 #endif
 
-/* Adding this to an integer-valued f64 of magnitude up to 2^51 leaves the integer in the low bits of the sum.
- */
+/* Adding this to an integer-valued f64 of magnitude up to 2^51 leaves the integer in the low bits of the
+   sum. */
 #define INTEGER_SHIFTER 0x1.8p52
 
 FH_INLINE vf64 f64_from_small_i64(vu64 x)

@@ -92,7 +92,7 @@ FH_BY_LANE(vf32, F32_LANES, f32_lookup8, (const float *table, vu32 index), table
 #endif
 
 /* Both members of pair number `index` in a table of at most 2^15 pairs. The index must be in range in every
- * lane. */
+   lane. */
 #ifndef f64_gather_pair
 FH_BY_LANE(vf64, F64_LANES, isa_f64_gather, (const double *table, vu64 index), table[FH_AT(index)])
 FH_INLINE void f64_gather_pair(const double *table, vu64 index, vf64 *first, vf64 *second)
@@ -134,8 +134,8 @@ FH_INLINE f64_row f64_lookup_row(const double *table, unsigned width, vu64 index
 #define f64_size_from(x, limit) f64_max(f64_abs(x), limit)
 #endif
 
-/* The value of a signed integer whose low 52 bits are 0. Its top bits go into the low ones of a large number.
- */
+/* The value of a signed integer whose low 52 bits are 0. Its top bits go into the low ones of a large
+   number. */
 #ifndef f64_from_exponent_field
 #define f64_from_exponent_field(field) \
     (f64_from_bits(((field) >> 52) ^ f64_bits(f64_of(0x1p104 + 0x1p63))) - (0x1p104 + 0x1p63))

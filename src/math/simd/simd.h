@@ -79,8 +79,8 @@ typedef struct vcomplex {
     vf64 re, im;
 } vcomplex;
 
-/* A vector from a scalar or a vector. Subtracting +0 changes nothing, not even -0, and compiles to nothing.
- */
+/* A vector from a scalar or a vector. Subtracting +0 changes nothing, not even -0, and compiles to
+   nothing. */
 #ifdef FH_VECTOR_BYTES
 #define FH_SPREAD(type, x) ((x) - (type){0})
 #else
@@ -152,8 +152,8 @@ FH_WIDTH(64)
 #undef FH_WIDTH
 
 /* The arguments of these may be scalars. fma is a * b + c, fms a * b - c, fnma c - a * b. min and max return
-   `b` if either is NaN or both are zero. Comparisons with NaN are false, so ~f32_lt(a, b) also catches NaN.
- */
+   `b` if either is NaN or both are zero. Comparisons with NaN are false, so ~f32_lt(a, b) also catches
+   NaN. */
 #define f32_fma(a, b, c) isa_f32_fma(f32_of(a), f32_of(b), f32_of(c))
 #define f32_fms(a, b, c) f32_fma(a, b, -(c))
 #define f32_fnma(a, b, c) f32_fma(-(a), b, c)

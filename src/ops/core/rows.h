@@ -61,7 +61,7 @@
 /* An option that its planner refuses by name, whatever its dtype. */
 #define UNUSED(name) IN_OPTIONAL(name, REALS | WIDE_UNSIGNED)
 
-/* The lists of a FOREACH row, of which its planner sees one member at a time. */
+/* The only lists that a FOREACH row may have. Its planner sees one member at a time. */
 #define MEMBER_IN(name, dtypes) \
     FH_HANDLE_PARAMETER(const aclTensorList *, name, TENSOR_LIST, view, FOOTHILL_READ, dtypes)
 #define MEMBER_OUT(name, dtypes) \

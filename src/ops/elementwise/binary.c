@@ -102,7 +102,6 @@ static aclnnStatus plan_true_divide(fh_call *call, const aclnnDiv_arguments *a)
 
 static aclnnStatus plan_divide(fh_call *call, const fh_view *self, const fh_view *other, int64_t mode)
 {
-
     FH_REQUIRE(call, mode >= DIVIDE_TRULY && mode <= DIVIDE_FLOORING,
                "mode is %" PRId64 "; it must be 0 (no rounding), 1 (towards zero) or 2 (down)", mode);
     if (mode == DIVIDE_TRULY)

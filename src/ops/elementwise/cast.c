@@ -1,4 +1,4 @@
-/* Casts, copies and fills: the element-wise pipeline with nothing in the middle. */
+/* Casts, copies and fills: a map with nothing in the middle. */
 #include <inttypes.h>
 
 #include "ops/core/declare.h"

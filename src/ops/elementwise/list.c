@@ -3,7 +3,6 @@
 
 static aclnnStatus infer_shape(const fh_call *call, fh_list list, fh_shape *shape)
 {
-
     FH_REQUIRE(call, list.count > 0, "tensors is empty; it must have at least one member");
     fh_view sofar = list.members[0];
     for (int64_t i = 1; i < list.count; i++) {
@@ -19,7 +18,7 @@ static aclnnStatus infer_shape(const fh_call *call, fh_list list, fh_shape *shap
 }
 
 /* Combines from 1 to FH_MAX_INPUTS views. The formulas of five are filled up with something that changes
- * nothing. */
+   nothing. */
 static void combine(fh_plan *plan, fh_formula of_two, aclDataType compute, const fh_view *out, int count,
                     const fh_view **inputs)
 {
@@ -42,14 +41,13 @@ static void combine(fh_plan *plan, fh_formula of_two, aclDataType compute, const
 
 static aclnnStatus plan_list(fh_call *call, fh_list list, fh_formula of_two)
 {
-
     fh_shape shape;
     fh_view *out;
     FH_TRY(infer_shape(call, list, &shape));
     FH_TRY(fh_result_like(call, list.members, &shape, &out));
 
     /* A long list takes several passes. Between them the output holds the result so far, unless that would
-     * round. */
+       round. */
     fh_view partial = *out;
     if (list.count > FH_MAX_INPUTS && of_two == FH_FORMULA_add)
         partial = fh_accumulator(call->plan, out);

@@ -20,8 +20,8 @@ static bool is_general(double p)
     return p != 0 && p != 1 && p != 2 && !isinf(p);
 }
 
-/* Folds the last dimension of a - b; b is broadcast. For a general order that yields the p-th powers, in f64.
- */
+/* Folds the last dimension of a - b; b is broadcast. For a general order that yields the p-th powers, in
+   f64. */
 static void fold_differences(fh_plan *plan, const fh_view *out, const fh_view *a, const fh_view *b, double p)
 {
     fh_view power = fh_view_real(p);
@@ -65,8 +65,7 @@ static fh_view room_to_fold(fh_plan *plan, const fh_view *out, double p)
 }
 
 /* Plans the distances with their own primitive, if it has that order and there are enough points for its
- * panels.
- */
+   panels. */
 static bool measure(fh_plan *plan, const fh_view *out, const fh_shape *shape, const fh_view *first,
                     const fh_view *second, double p)
 {

@@ -6,8 +6,8 @@
 #include "plan/primitives/matmul.h"
 #include "plan/primitives/reduce.h"
 
-/* A label is a letter, or a number below FH_MAX_RANK for a dimension of the ellipsis, aligned on the right.
- */
+/* A label is a letter, or a number below FH_MAX_RANK for a dimension of the ellipsis, aligned on the
+   right. */
 enum { LABELS = 128, MOST_TENSORS = 2 };
 
 typedef struct term {

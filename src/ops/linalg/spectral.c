@@ -120,7 +120,6 @@ static fh_view frames_of(const fh_view *signal, int64_t count, int64_t hop, int6
 
 static aclnnStatus plan_stft(fh_call *call, const aclStft_arguments *a)
 {
-
     const fh_view *self = a->self, *window = a->windowOptional;
     int64_t n = a->nFft, hop = a->hopLength, width = a->winLength;
     bool one_sided = a->onesided;

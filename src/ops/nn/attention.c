@@ -7,8 +7,8 @@
 
 typedef aclnnFusedInferAttentionScoreV2_arguments arguments;
 
-/* A layout is named by its dimensions: batch, sequence, number of heads, their depth, and H for the last two.
- */
+/* A layout is named by its dimensions: batch, sequence, number of heads, their depth, and H for the last
+   two. */
 typedef enum layout { BSH, BSND, BNSD, BNSD_BSND, LAYOUTS } layout;
 static const char *const layout_names[] = {"BSH", "BSND", "BNSD", "BNSD_BSND"};
 
@@ -54,7 +54,6 @@ static aclnnStatus over_scores(const fh_call *call, const fh_view *given, int le
 
 static aclnnStatus check_options(const fh_call *call, const arguments *a, layout *order)
 {
-
     const fh_ints lengths[] = {a->actualSeqLengthsOptional, a->actualSeqLengthsKvOptional,
                                a->actualSharedPrefixLenOptional};
     const fh_view *options[] = {
@@ -87,7 +86,6 @@ static aclnnStatus check_options(const fh_call *call, const arguments *a, layout
 /* The query, key and value as [batch, head, position, depth]. */
 static aclnnStatus read_inputs(const fh_call *call, const arguments *a, layout order, fh_attention *by_head)
 {
-
     int64_t heads = a->numHeads, key_heads = a->numKeyValueHeads ? a->numKeyValueHeads : heads;
     FH_REQUIRE(call, heads > 0 && key_heads > 0 && heads % key_heads == 0,
                "numHeads is %" PRId64 "; it must be a positive multiple of numKeyValueHeads, %" PRId64, heads,

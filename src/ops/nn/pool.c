@@ -8,7 +8,6 @@
 static aclnnStatus read_pair(const fh_call *call, fh_ints array, int64_t least, int64_t *first,
                              int64_t *second)
 {
-
     FH_REQUIRE(call, array.count == 1 || array.count == 2, "%s has %" PRId64 " values; it must have 1 or 2",
                array.name, array.count);
     *first = array.values[0];

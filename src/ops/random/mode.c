@@ -1,5 +1,5 @@
 /* CANN's choice between two sequences of random numbers. Foothill has one sequence, so it only keeps the
- * value. */
+   value. */
 #include <stdatomic.h>
 
 #include "ops/core/call.h"

@@ -92,7 +92,7 @@ static aclnnStatus plan_stack(fh_call *call, const aclnnStack_arguments *a)
 }
 
 /* The elements in each of a member's chunks, once its first dimension is padded to a multiple of their
- * number. */
+   number. */
 static int64_t chunk_width(const fh_view *member, int64_t chunks)
 {
     int64_t rows = member->shape.dim[0];

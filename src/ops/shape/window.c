@@ -19,7 +19,6 @@ static aclnnStatus require_pair(const fh_call *call, fh_ints pair, int64_t least
 
 static aclnnStatus plan_im2col(fh_call *call, const aclnnIm2col_arguments *a)
 {
-
     fh_view image = *a->self, *out;
     FH_TRY(fh_require_rank(call, &image, 3, 4));
     FH_TRY(require_pair(call, a->kernelSize, 1));
@@ -139,8 +138,8 @@ static aclnnStatus plan_upsample_nearest(fh_call *call, const aclnnUpsampleNeare
     if (fh_view_count(out) == 0)
         return ACLNN_SUCCESS;
 
-    /* Rows move whole and so cost less than columns: resample the columns of whichever image has fewer rows.
-     */
+    /* Rows move whole and so cost less than columns: resample the columns of whichever image has fewer
+       rows. */
     bool rows_first = shape.dim[height] < self->shape.dim[height];
     int first = rows_first ? height : width, second = rows_first ? width : height;
     shape.dim[second] = self->shape.dim[second];

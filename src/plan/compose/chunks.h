@@ -8,7 +8,6 @@ typedef struct fh_chunks {
     fh_shape whole;
     int cut;
     int64_t extent, start[FH_MAX_RANK];
-
 } fh_chunks;
 
 /* The first chunk of at most `capacity` positions in a shape that is not empty. Use it as

@@ -42,8 +42,8 @@ typedef struct axis {
     int64_t size, out_stride, in_stride;
 } axis;
 
-/* Copies over axes sorted from the shortest up. The first ones, for which a view has no room, become steps.
- */
+/* Copies over axes sorted from the shortest up. The first ones, for which a view has no room, become
+   steps. */
 static void copy_axes(fh_plan *plan, fh_view out, fh_view in, const axis *axes, int count)
 {
     if (count > FH_MAX_RANK) {

@@ -42,8 +42,8 @@ static fh_view statistic_rows(const fh_view *statistic, const fh_view *rows)
     return view;
 }
 
-/* Plans the layer as one step, if the rows of its output are dense. A few huge ones would leave threads idle.
- */
+/* Plans the layer as one step, if the rows of its output are dense. A few huge ones would leave threads
+   idle. */
 static bool fuse(fh_plan *plan, const fh_layer *l, int64_t repeat)
 {
     const fh_shape *shape = &l->in->shape;

@@ -25,8 +25,13 @@ void fh_convolve(fh_plan *plan, const fh_convolution *convolution)
     bias = fh_view_unsqueeze(&bias, 1);
     bias = grouped(&bias, 0, groups);
     bias.shape.rank--;
+    fh_shape padded = image.shape;
+    for (int d = 0; d < FH_SPATIAL_DIMS && !convolution->how.transposed; d++)
+        padded.dim[3 + d] += 2 * convolution->how.padding[d];
     if (fh_view_count(&out) == 0 || fh_view_count(&image) == 0)
         fh_copy(plan, &out, &bias);
+    else if (!fh_shape_valid(&padded))
+        fh_plan_fail(plan, "the padded input would be larger than the limit of 2^48");
     else
         fh_plan_add(plan, FH_PRIMITIVE_convolve, 1, FH_CONVOLVE_VIEWS - 1,
                     (const fh_view *[]){&out, &image, &weight, &bias}, &convolution->how,

@@ -32,7 +32,7 @@ enum {
     FH_FACTOR_STATUS,  /* i32 [batch], dense: LAPACK's `info`, 0 for success */
     FH_FACTOR_SCRATCH, /* [matrices that may be worked on at once, room]: see fh_factor_room */
     FH_FACTOR_KNOWN,   /* the step's one input */
-    FH_FACTOR_VIEWS,
+
 };
 
 typedef struct fh_factor_params {

@@ -7,7 +7,6 @@
 #include "plan/primitives/map.h"
 
 typedef struct fh_find_params {
-
     bool invert;
     const char
         *failure; /* a literal; if not NULL, a find fails the step with "<first input's name> <failure>" */

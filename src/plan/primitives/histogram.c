@@ -10,7 +10,7 @@ void fh_histogram(fh_plan *plan, const fh_view *out, const fh_view *in, const fh
                   const fh_view *range)
 {
     /* Counts are exact, so parts of the input can be counted side by side; sums of weights would round
-     * differently. */
+       differently. */
     int64_t bins = out->shape.dim[0], worthwhile = fh_view_count(in) / (8 * bins + LEAST_PART);
     fh_view totals =
         fh_plan_temp(plan, ACL_DOUBLE,

@@ -22,7 +22,7 @@ typedef struct fh_histogram_params {
     fh_route from_weights; /* to f64 */
 } fh_histogram_params;
 
-/* `out` is a vector of the bins. `weights` and `range` may be NULL; with a range there are under 2^31 bins.
- */
+/* `out` is a vector of the bins. `weights` and `range` may be NULL; with a range there are under 2^31
+   bins. */
 void fh_histogram(fh_plan *plan, const fh_view *out, const fh_view *in, const fh_view *weights,
                   const fh_view *range);

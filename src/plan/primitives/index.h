@@ -21,8 +21,8 @@ typedef struct fh_index_params {
     fh_kernel add; /* for FH_SCATTER_ADD */
 } fh_index_params;
 
-/* `index` may have any integer dtype and layout, and is broadcast. To be added, the dtype must have a kernel.
- */
+/* `index` may have any integer dtype and layout, and is broadcast. To be added, the dtype must have a
+   kernel. */
 void fh_index(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_view *indexed, int dim,
               const fh_view *index);
 

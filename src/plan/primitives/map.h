@@ -3,7 +3,8 @@
 
    The step's views are the outputs, then the inputs, and its parameters are an fh_program. The views have one
    shape, which is not empty. It is the shape that the planner gave, so a later pass can tell which maps could
-   be joined. An output may coincide with an input. */
+   be joined. An output may coincide with an input. Where outputs overlap, only those elements are
+   unspecified. */
 #pragma once
 
 #include "plan/program.h"

@@ -12,7 +12,6 @@
 #include "plan/primitives/map.h"
 
 typedef struct fh_random_params {
-
     uint64_t offset; /* added to that in the view */
     fh_program program;
 } fh_random_params;

@@ -9,8 +9,8 @@
 #include "plan/primitives/map.h"
 
 /* What is folded, the dtypes in which its elements x reach the fold, and the dtype of its totals. Here
-   `floats` are f16, bf16, f32 and f64. Integers wrap round. NaN is both the largest and the smallest value.
- */
+   `floats` are f16, bf16, f32 and f64. Integers wrap round. NaN is both the largest and the smallest
+   value. */
 typedef enum fh_reducer {
     FH_SUM,        /* floats: f64. c64, c128: c128. i32, i64: the same */
     FH_PRODUCT,    /* f32, f64: f64. c128, i32, i64: the same */

@@ -54,8 +54,8 @@ static void add_step(fh_plan *plan, fh_reducer reducer, const fh_view *views)
 
 enum { PARTS = 32 };
 
-/* Whether a large scan has too few lines to occupy many threads. Lines side by side are worked on together.
- */
+/* Whether a large scan has too few lines to occupy many threads. Lines side by side are worked on
+   together. */
 static bool should_split(const fh_view *in)
 {
     int last = in->shape.rank - 1;

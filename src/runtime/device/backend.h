@@ -75,8 +75,8 @@ typedef struct fh_backend {
     /* Optional: whether it is such memory of the device's, from another library. FH_LOCK_MEMORY is held. */
     bool (*reaches)(const void *address);
 
-    /* Devices. `configure` reads settings, and `open` comes before all else. Each is tried again if it fails.
-     */
+    /* Devices. `configure` reads settings, and `open` comes before all else. Each is tried again if it
+       fails. */
     aclError (*configure)(void);
     aclError (*open)(int *device_count);
     aclError (*attribute)(int device, aclrtDevAttr attribute, int64_t *value);

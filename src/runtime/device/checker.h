@@ -19,12 +19,12 @@ static inline bool fh_checking(void)
 }
 
 /* Makes a finding of the failure that this thread has just recorded, about a block (under FH_LOCK_MEMORY; it
- * may be NULL) or the one at an address. */
+   may be NULL) or the one at an address. */
 void fh_check_failure(const char *title, const fh_block *block);
 void fh_check_failure_at(const char *title, const void *address);
 
 /* These two may be called in either mode. The first remembers where a handle ended; `call` is a static
- * string. The second makes a finding of the failure that a handle, unless NULL, has just caused. */
+   string. The second makes a finding of the failure that a handle, unless NULL, has just caused. */
 void fh_check_handle_ended(const void *handle, const char *call);
 void fh_check_stale_handle(const void *handle);
 

@@ -209,8 +209,8 @@ aclError aclrtCtxGetCurrentDefaultStream(aclrtStream *stream)
     return ACL_SUCCESS;
 }
 
-/* Options are kept for clients to read back. None changes a result: the operators are always deterministic.
- */
+/* Options are kept for clients to read back. None changes a result: the operators are always
+   deterministic. */
 
 static aclError check_option(const char *call, aclSysParamOpt option)
 {

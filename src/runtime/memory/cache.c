@@ -19,7 +19,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
 #endif
 
-enum { CACHED_BLOCKS = 4096, PASSES_PER_FREE = 64, STEP_BITS = 3, SIZE_CLASSES = 64 << STEP_BITS };
+enum { CACHED_BLOCKS = 4096, PASSES_PER_FREE = 256, STEP_BITS = 3, SIZE_CLASSES = 64 << STEP_BITS };
 #define CACHED_BYTES ((size_t)1 << 30)
 
 typedef TAILQ_HEAD(block_list, fh_block) block_list;
@@ -71,25 +71,28 @@ static void discard(fh_block *block)
     free(block);
 }
 
+/* A stream of any device may use the client's memory, but staging memory stays on its own. */
 static bool in_use(const fh_block *block, const fh_backlog *backlog)
 {
-    return fh_backlog_meets(backlog, block->born, block->died);
+    int device = block->memory.kind == FH_MEMORY_STAGING ? block->memory.device : FH_ANY_DEVICE;
+    return fh_backlog_meets(backlog, device, block->born, block->died);
 }
 
-/* Discards blocks, oldest first, until no more than `bytes` are cached. Up to `passes` that work still needs
-   go to the back instead. */
+/* Discards blocks, oldest first, until no more than `bytes` are cached. It passes over, and does not count,
+   up to `passes` that work still needs. */
 static void shrink_cache(size_t bytes, size_t passes)
 {
     fh_backlog backlog;
     fh_read_backlog(&backlog);
     block_list evicted = TAILQ_HEAD_INITIALIZER(evicted);
     fh_lock(FH_LOCK_MEMORY);
-    passes = FH_MIN(passes, cache.blocks);
-    while (passes && (cache.bytes > bytes || cache.blocks > CACHED_BLOCKS)) {
-        fh_block *block = TAILQ_FIRST(&cache.by_age);
+    size_t blocks = CACHED_BLOCKS;
+    for (fh_block *block = TAILQ_FIRST(&cache.by_age), *next = NULL;
+         block && passes && (cache.bytes > bytes || cache.blocks > blocks); block = next) {
+        next = TAILQ_NEXT(block, by_age);
         if (in_use(block, &backlog)) {
-            TAILQ_REMOVE(&cache.by_age, block, by_age);
-            TAILQ_INSERT_TAIL(&cache.by_age, block, by_age);
+            bytes += block->memory.capacity;
+            blocks++;
             passes--;
             continue;
         }
@@ -144,7 +147,7 @@ aclError fh_memory_obtain(const char *call, fh_memory *memory)
 {
     if (fh_config.backend->allocate(memory) == ACL_SUCCESS)
         return ACL_SUCCESS;
-    fh_devices_drain();
+    fh_device_drain(memory->device);
     fh_memory_trim();
     aclError status = fh_config.backend->allocate(memory);
     return status

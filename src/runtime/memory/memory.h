@@ -60,6 +60,6 @@ typedef struct fh_memory_use {
 
 typedef enum fh_place { FH_PLACE_PAGEABLE, FH_PLACE_PINNED, FH_PLACE_DEVICE } fh_place;
 
-/* Checks the bytes `span` relative to `base` against the allocation that holds `base`. `place` may be NULL.
- */
+/* Checks the bytes `span` relative to `base` against the allocation that holds `base`. `place` may be
+   NULL. */
 aclError fh_memory_admit(const fh_memory_use *use, const void *base, fh_span span, fh_place *place);

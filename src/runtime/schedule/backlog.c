@@ -80,17 +80,22 @@ void fh_read_backlog(fh_backlog *backlog)
         next = LIST_NEXT(queue, in_busy);
         fh_poll_running(queue);
         fh_tickets tickets = unfinished(queue), *last = &backlog->range[FH_BACKLOG_RANGES - 1];
-        if (backlog->count == FH_BACKLOG_RANGES)
+        if (backlog->count == FH_BACKLOG_RANGES) {
             *last = unite(*last, tickets);
-        else if (tickets.newest)
+            backlog->device[FH_BACKLOG_RANGES - 1] = FH_ANY_DEVICE;
+        } else if (tickets.newest) {
+            backlog->device[backlog->count] = queue->device;
             backlog->range[backlog->count++] = tickets;
+        }
     }
 }
 
-bool fh_backlog_meets(const fh_backlog *backlog, uint64_t after, uint64_t until)
+bool fh_backlog_meets(const fh_backlog *backlog, int device, uint64_t after, uint64_t until)
 {
     for (int i = 0; i < backlog->count; i++)
-        if (backlog->range[i].oldest <= until && backlog->range[i].newest > after)
+        if ((device == FH_ANY_DEVICE || backlog->device[i] == FH_ANY_DEVICE ||
+             backlog->device[i] == device) &&
+            backlog->range[i].oldest <= until && backlog->range[i].newest > after)
             return until > after;
     return until > backlog->horizon;
 }

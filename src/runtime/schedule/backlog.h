@@ -11,13 +11,14 @@ typedef struct fh_tickets {
     uint64_t oldest, newest;
 } fh_tickets;
 
-enum { FH_BACKLOG_RANGES = 16 };
+enum { FH_BACKLOG_RANGES = 16, FH_ANY_DEVICE = -1 };
 
 /* The tickets up to `horizon` whose work was unfinished, by stream. Streams beyond the room share a range. */
 typedef struct fh_backlog {
     uint64_t horizon;
     int count;
     fh_tickets range[FH_BACKLOG_RANGES];
+    int device[FH_BACKLOG_RANGES];
 } fh_backlog;
 
 uint64_t fh_last_ticket(void);
@@ -25,8 +26,8 @@ uint64_t fh_last_ticket(void);
 /* It takes FH_LOCK_QUEUES. Held work is left out: it is released before its memory is freed. */
 void fh_read_backlog(fh_backlog *backlog);
 
-/* Whether work may be unfinished that has a ticket above `after`, and up to `until`. */
-bool fh_backlog_meets(const fh_backlog *backlog, uint64_t after, uint64_t until);
+/* Whether work of that device may be unfinished that has a ticket above `after`, and up to `until`. */
+bool fh_backlog_meets(const fh_backlog *backlog, int device, uint64_t after, uint64_t until);
 
 /* Whether all work is done, but for what is held. */
 bool fh_backlog_empty(void);

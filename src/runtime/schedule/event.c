@@ -39,21 +39,33 @@ void fh_event_destroy(fh_event *event)
     fh_event_drop(event);
 }
 
+/* The back end may block on a full stream, which must not hold up the others. The caller's FH_LOCK_RUNTIME
+   keeps the event as it is. */
+static aclError pass_on(aclError (*call)(void *marker, void *stream), const fh_event *event,
+                        const fh_queue *queue)
+{
+    fh_unlock(FH_LOCK_QUEUES);
+    aclError status = call(event->marker, queue->native);
+    fh_lock(FH_LOCK_QUEUES);
+    return status;
+}
+
 static aclError record(fh_event *event, fh_queue *queue, const fh_clock *clock)
 {
     FH_LOCKED(FH_LOCK_QUEUES);
     bool queued = queue->length || queue->checked;
+    uint64_t ticket = fh_queues.last_ticket + queued;
     if (queued)
         FH_TRY(fh_queue_append(queue, &(fh_entry){.action = FH_RECORD, .event = event}));
     else if (event->marker)
-        FH_TRY(fh_config.backend->async->marker_record(event->marker, queue->native));
+        FH_TRY(pass_on(fh_config.backend->async->marker_record, event, queue));
     else
         event->time = fh_now();
     event->references += queued;
     queue->references++;
     if (event->record.queue)
         fh_queue_drop(event->record.queue);
-    event->record = (fh_point){queue, queued ? fh_queues.last_ticket : 0};
+    event->record = (fh_point){queue, ticket};
     event->on_device = !queued && event->marker;
     if (clock)
         *event->clock = *clock;
@@ -79,7 +91,7 @@ static aclError await(fh_queue *queue, const fh_event *event, fh_clock *clock)
     if (event->clock)
         *clock = *event->clock;
     if (event->on_device)
-        return fh_config.backend->async->marker_await(event->marker, queue->native);
+        return pass_on(fh_config.backend->async->marker_await, event, queue);
     if (!event->record.queue || fh_reached(event->record))
         return ACL_SUCCESS;
     FH_TRY(fh_queue_append(queue, &(fh_entry){.action = FH_AWAIT, .awaited = event->record}));
@@ -105,7 +117,7 @@ static aclError wait_for_record(const fh_event *seen, int32_t timeout)
                            : fh_wait_for(seen->record, timeout, deadline));
     if (seen->clock)
         fh_check_waited(NULL, seen->clock);
-    return fh_take_failure(seen->record.queue);
+    return fh_take_failure(seen->record);
 }
 
 aclError fh_event_wait(fh_event *event, int32_t timeout)

@@ -92,6 +92,7 @@ void fh_queue_note_failure(fh_queue *queue, aclError status, const char *text)
     if (!status || queue->failure || queue->destroyed)
         return;
     snprintf(queue->failure_text, sizeof queue->failure_text, "%s", text);
+    queue->failed_ticket = STAILQ_FIRST(&queue->entries)->ticket;
     queue->failure = status;
     fh_queues.failure_count++;
 }

@@ -30,16 +30,18 @@ aclError fh_transfer_now(int device, const fh_task *task);
 aclError fh_queue_wait(fh_queue *queue, int32_t timeout);
 aclError fh_device_wait(int device, int32_t timeout);
 
-/* These two leave held work alone, and failures for a wait to return. The first waits for all else. The
-   second waits only for what is on the devices, and so never for a host function. */
+/* These two leave held work alone, and failures for a wait to return. The first waits for all else, on
+   every device, since any may be using the client's memory. The second waits only for what one device has
+   been given, and so never for a host function. */
 void fh_queues_drain(void);
-void fh_devices_drain(void);
+void fh_device_drain(int device);
 
 /* Lets the held tasks run that fh_check_task numbered up to `tick`. */
 void fh_queues_release(uint64_t tick);
 
 /* Waits are for the record that is the latest at the call, and none means no wait. An event may be destroyed
-   while it is pending. fh_event_elapsed is FH_NOT_READY until both are reached. */
+   while it is pending. fh_event_elapsed is FH_NOT_READY until both are reached. Recording and awaiting need
+   FH_LOCK_RUNTIME. */
 aclError fh_event_create(int device, bool timed, fh_event **event);
 void fh_event_destroy(fh_event *event);
 aclError fh_event_record(fh_event *event, fh_queue *queue);

@@ -63,6 +63,7 @@ struct fh_queue {
 
     bool busy; /* it has entries or such work */
     LIST_ENTRY(fh_queue) in_all, in_busy;
+    uint64_t failed_ticket;
     char failure_text[FH_FAILURE_TEXT_SIZE];
 };
 
@@ -92,7 +93,7 @@ void fh_queue_changed(fh_queue *queue);
 aclError fh_queue_append(fh_queue *queue, const fh_entry *entry);
 void fh_queue_remove_head(fh_queue *queue);
 
-/* Keeps the first failure. */
+/* Keeps the first failure, as that of the head. */
 void fh_queue_note_failure(fh_queue *queue, aclError status, const char *text);
 
 /* The next entry to run, unless it is held. */
@@ -117,7 +118,7 @@ bool fh_reached(fh_point point);
 void fh_release(fh_point point);
 void fh_limit_held_work(fh_queue *queue);
 aclError fh_wait_for(fh_point point, int32_t timeout, int64_t deadline);
-aclError fh_take_failure(fh_queue *queue);
+aclError fh_take_failure(fh_point point);
 
 /* event.c */
 

@@ -58,9 +58,8 @@ void fh_queues_release(uint64_t tick)
     fh_lock(FH_LOCK_QUEUES);
     FH_FOR_QUEUES (queue) {
         uint64_t ticket = 0;
-        for (const fh_entry *held = queue->first_held; held && held->tick <= tick;
-             held = STAILQ_NEXT(held, next))
-            ticket = held->tick ? held->ticket : ticket;
+        for (const fh_entry *held = queue->first_held; held; held = STAILQ_NEXT(held, next))
+            ticket = held->tick && held->tick <= tick ? held->ticket : ticket;
         release((fh_point){queue, ticket});
     }
     fh_unlock(FH_LOCK_QUEUES);
@@ -91,17 +90,19 @@ aclError fh_wait_for(fh_point point, int32_t timeout, int64_t deadline)
         if (fh_is_worker && timeout != 0)
             return fh_fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                            "a host function must not wait for streams, which may be waiting for it");
+        FH_TRY(fh_start_worker(point.queue));
         if (!fh_wait(FH_LOCK_QUEUES, deadline))
             return FH_NOT_READY;
     }
     return ACL_SUCCESS;
 }
 
-aclError fh_take_failure(fh_queue *queue)
+aclError fh_take_failure(fh_point point)
 {
+    fh_queue *queue = point.queue;
     {
         FH_LOCKED(FH_LOCK_QUEUES);
-        if (queue->failure) {
+        if (queue->failure && queue->failed_ticket <= point.ticket) {
             fh_queues.failure_count--;
             return fh_fail(atomic_exchange(&queue->failure, 0), "on stream %u: %s", queue->id,
                            queue->failure_text);
@@ -140,7 +141,7 @@ static __attribute__((noinline)) aclError wait_for_queue(fh_queue *queue, int32_
     FH_TRY(finish(end, timeout, fh_deadline(timeout)));
     if (fh_config.checking)
         fh_check_waited(NULL, &clock);
-    return fh_take_failure(queue);
+    return fh_take_failure(end);
 }
 
 aclError fh_queue_wait(fh_queue *queue, int32_t timeout)
@@ -149,8 +150,6 @@ aclError fh_queue_wait(fh_queue *queue, int32_t timeout)
 }
 
 /* Devices */
-
-enum { ALL_DEVICES = -1 };
 
 typedef struct device_wait {
     int device;
@@ -165,7 +164,7 @@ static aclError for_each_queue(const device_wait *wait, aclError (*action)(const
     aclError status = ACL_SUCCESS;
     FH_LOCKED(FH_LOCK_QUEUES);
     FH_FOR_QUEUES (queue) {
-        if (status || (wait->device != ALL_DEVICES && queue->device != wait->device))
+        if (status || (wait->device != FH_ANY_DEVICE && queue->device != wait->device))
             continue;
         fh_unlock(FH_LOCK_QUEUES);
         status = action(wait, queue);
@@ -187,8 +186,7 @@ static aclError finish_queue(const device_wait *wait, fh_queue *queue)
 
 static aclError take_queue_failure(const device_wait *wait, fh_queue *queue)
 {
-    (void)wait;
-    return fh_take_failure(queue);
+    return fh_take_failure((fh_point){queue, wait->ticket});
 }
 
 /* A failure of one stream does not end the wait for the others. */
@@ -219,10 +217,10 @@ aclError fh_device_wait(int device, int32_t timeout)
 
 void fh_queues_drain(void)
 {
-    for_each_queue(&(device_wait){.device = ALL_DEVICES, .ticket = fh_queues.last_ticket}, drain_queue);
+    for_each_queue(&(device_wait){.device = FH_ANY_DEVICE, .ticket = fh_queues.last_ticket}, drain_queue);
 }
 
-void fh_devices_drain(void)
+void fh_device_drain(int device)
 {
-    for_each_queue(&(device_wait){.device = ALL_DEVICES}, drain_queue);
+    for_each_queue(&(device_wait){.device = device}, drain_queue);
 }

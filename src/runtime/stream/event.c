@@ -101,8 +101,8 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
     return fh_queue_await(found->queue, state->scheduled);
 }
 
-/* Waits that were queued before keep the record that they saw, so the reset need not be queued behind them.
- */
+/* Waits that were queued before keep the record that they saw, so the reset need not be queued behind
+   them. */
 aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream)
 {
     fh_stream *found = NULL;

@@ -17,7 +17,7 @@ FH_INLINE C(parts) C(cis)(vf64 y)
 }
 
 /* The angle of x + iy for y >= 0, from that of the first octant. One of them must be normal, and under
- * 2^1000. */
+   2^1000. */
 FH_INLINE number C(upper_angle)(number x, number y)
 {
     vu64 x_sign = f64_sign_bit(n_head(x));

@@ -44,9 +44,8 @@ FH_INLINE vcomplex C(atanh)(vcomplex z, vm64 *hard)
     return complex_of(n_round(re) * f64_copysign(0.25, z.re), n_round(im) * f64_copysign(0.5, z.im));
 }
 
-/* Let z = cosh(p + iq), with y >= 0. Then y = sinh p sin q and |z|^2 - 1 = sinh^2 p - sin^2 q, so
-   sinh p + i sin q is the square root of |z|^2 - 1 + 2iy. This takes that root, given `excess` = |z|^2 - 1.
- */
+/* Let z = cosh(p + iq), with y >= 0. Then y = sinh p sin q and |z|^2 - 1 = sinh^2 p - sin^2 q, so sinh p + i
+   sin q is the square root of |z|^2 - 1 + 2iy. This takes that root, given `excess` = |z|^2 - 1. */
 FH_INLINE C(parts) C(elliptic_root)(number excess, vf64 y, vm64 *hard)
 {
     number norm = n_add(n_square(excess), n_product(2 * y, 2 * y));

@@ -43,8 +43,8 @@ FH_INLINE W(log_reduced) W(log_reduce)(vfw x)
     return W(log_reduced_of)(field, fw_from_bits(fw_bits(x) - field) - 1);
 }
 
-/* A subnormal x divided by LOG_LEAST, or any other x itself. Multiplying would be slow on Intel's processors.
- */
+/* A subnormal x divided by LOG_LEAST, or any other x itself. Multiplying would be slow on Intel's
+   processors. */
 FH_INLINE vfw W(log_lift)(vfw x)
 {
     return fw_if_lt(x, W_CONSTANT(LOG_LEAST), fw_from_bits(fw_bits(x) | fw_bits(fw_of(1))) - 1, x);

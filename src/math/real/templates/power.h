@@ -44,7 +44,7 @@ FH_OUTLINE vfw W_HARD(pow)(vfw x, vfw y)
 }
 
 /* For whole y under 2^22, which lets negative bases keep to the fast path. The rounder's last bit is y's
- * parity. */
+   parity. */
 FH_INLINE vfw W(pow_whole)(vfw x, vfw y, vmw *hard)
 {
     vfw magnitude = W_FINISH(pow)(W_ADVANCE(pow)(W_START(pow)(fw_abs(x), y, hard)));
