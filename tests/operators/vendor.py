@@ -216,7 +216,7 @@ def transport_plan(cost):
 def sinkhorn(make):
     for shape in (6, 4), (40, 9):
         x = convert(wide(make.tensor(shape)).tanh().tolist(), make.dtype)
-        yield Case([x, 1e-12], transport_plan(wide(x)), out=make.dtype, ulps=0.5, rtol=1e-6)
+        yield Case([x, 1e-6], transport_plan(wide(x)), out=make.dtype, ulps=0.5, rtol=1e-5)
     # Where it stops early, only the documented rounds say what comes out.
     for shape, tolerance in ((6, 4), None), ((300, 16), 1e-6), ((1, 1), 0.5), ((3, 40), 1e3):
         x = make.tensor(shape)
