@@ -44,8 +44,8 @@ from operators.matmul import attention_arguments
 kept = []
 
 def ones(*shape):
-    kept.append(np.ones(shape, np.float32))
-    return binding.Tensor(shape, "f32", kept[-1].ctypes.data)
+    kept.append(np.ones(shape, np.float16))
+    return binding.Tensor(shape, "f16", kept[-1].ctypes.data)
 
 def run(n):
     arguments = {arguments}

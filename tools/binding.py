@@ -271,7 +271,8 @@ class ScalarList(_List):
 
 
 _KIND_NAMES = itertools.takewhile(bool, map(lib.foothillGetParameterKindName, itertools.count()))
-Kind: Any = enum.IntEnum("Kind", [name.decode() for name in _KIND_NAMES], start=0)  # type: ignore[misc]
+_make_enum: Any = enum.IntEnum  # mypy cannot know the members
+Kind = _make_enum("Kind", [name.decode() for name in _KIND_NAMES], start=0)
 _CONVERTERS: dict[int, Callable[[Any], Any]] = {
     Kind.TENSOR_LIST: TensorList,
     Kind.SCALAR: Scalar,

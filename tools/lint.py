@@ -10,7 +10,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 GCC_ONLY = re.compile(
-    r" -f(vect-cost-model|schedule-insns|sched-pressure|no-fat-lto|lto|inline-limit)\S*| --param\S*| -Werror\b"
+    r" -f(vect-cost-model|schedule-insns|sched-pressure|no-fat-lto|lto|inline-limit)\S*"
+    r"| --param\S*| -Werror\b"
 )
 
 

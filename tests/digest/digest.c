@@ -21,8 +21,8 @@ enum { COLUMNS = EXAMPLE_COLUMNS, MAX_PARAMETERS = 40, MAX_BUFFERS = 64 };
 /* Left out, since their bits are those of a library, which vary with the processor and the thread count. */
 static const char *const left_to_libraries[] = {
     /* BLAS */
-    "aclnn@(AddLora|BatchMatMul|Convolution|Einsum|FusedInferAttentionScoreV2|InplaceAddr|Matmul|Mm|Mv|"
-    "WeightQuantBatchMatmulV2)",
+    "aclnn@(AddLora|BatchMatMul|Convolution|Einsum|FusedInferAttentionScoreV2|InplaceAddr|Matmul|Mm|Mv)",
+    "aclnnWeightQuantBatchMatmulV2",
     /* LAPACK */
     "aclnn@(Inverse|LinalgCholesky|LinalgQr|Logdet|Qr|Slogdet|Svd|TriangularSolve)",
     /* the FFT library */

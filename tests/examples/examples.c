@@ -144,12 +144,12 @@ static const char *read_values(const char *text, int64_t rows, example_argument 
     return text + 1;
 }
 
-/* The digest may have changed the rounding mode, which strtod follows. */
+/* The digest may have changed the rounding mode, which strtof follows. */
 static double read_real(const char *text)
 {
     int mode = fegetround();
     fesetround(FE_TONEAREST);
-    double real = strtod(text, NULL);
+    double real = strtof(text, NULL);
     fesetround(mode);
     return real;
 }

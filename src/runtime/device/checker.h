@@ -7,7 +7,7 @@
 #include "runtime/memory/memory.h"
 
 /* Wraps a back end that runs on host memory, so as to hide device memory from the host. */
-const fh_backend *fh_check_backend(const fh_backend *inner);
+const fh_backend *fh_check_backend(const fh_backend *wrapped);
 
 /* Starts the count of findings, and the report at exit. */
 void fh_check_start(void);
