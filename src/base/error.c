@@ -54,8 +54,9 @@ int fh_fail(int code, const char *format, ...)
     if (own)
         memcpy(own->latest, text, strlen(text) + 1);
     has_text = true;
-    if (!is_operator_status(code))
-        last_error = code;
+    /* Clients prefer the runtime's last error to the code that an operator returned, so an older one must not
+       outlive an operator's failure. */
+    last_error = is_operator_status(code) ? ACL_SUCCESS : code;
     fh_log(FH_LOG_ERROR, "%s (error %d)", text, code);
     return code;
 }

@@ -1,6 +1,8 @@
 /* Initialisation, error text, devices and contexts. */
 #include "support.h"
 
+#include "aclnnop/aclnn_cos.h"
+
 #include <unistd.h>
 
 TEST(everything_works_before_any_initialisation)
@@ -78,6 +80,15 @@ TEST(errors_belong_to_their_thread_and_are_taken_once)
     assert_int_equal(aclrtPeekAtLastError(ACL_RT_THREAD_LEVEL), ACL_ERROR_RT_INVALID_DEVICEID);
     assert_int_equal(aclrtGetLastError(ACL_RT_THREAD_LEVEL), ACL_ERROR_RT_INVALID_DEVICEID);
     assert_int_equal(aclrtGetLastError(ACL_RT_THREAD_LEVEL), 0);
+}
+
+TEST(the_failure_of_an_operator_ends_an_older_last_error)
+{
+    uint64_t size = 0;
+    aclOpExecutor *executor = NULL;
+    FAILS(ACL_ERROR_INVALID_PARAM, "devPtr is NULL", aclrtFree(NULL));
+    FAILS(ACLNN_ERR_PARAM_NULLPTR, "input is NULL", aclnnCosGetWorkspaceSize(NULL, NULL, &size, &executor));
+    assert_int_equal(aclrtPeekAtLastError(ACL_RT_THREAD_LEVEL), ACL_SUCCESS);
 }
 
 TEST(the_device_describes_itself)
@@ -171,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_configuration_file_must_hold_an_object),
         cmocka_unit_test(streams_and_memory_outlive_a_reset_and_finalize),
         cmocka_unit_test(errors_belong_to_their_thread_and_are_taken_once),
+        cmocka_unit_test(the_failure_of_an_operator_ends_an_older_last_error),
         cmocka_unit_test(the_device_describes_itself),
         cmocka_unit_test(a_context_is_current_on_one_thread_and_owns_its_streams),
         cmocka_unit_test(options_are_kept_per_process_and_per_context),
