@@ -32,9 +32,20 @@ def test_every_header_compiles(language, tmp_path):
     subprocess.run([*LANGUAGES[language], *STRICT, f"-I{INCLUDE}", *sources], check=True)
 
 
-def test_exactly_the_declared_functions_are_exported():
+def documented_placeholders():
+    page = (Path(__file__).parent.parent / "docs" / "pytorch.md").read_text()
+    return set(re.findall(r"`(\w+)`", page.partition("## Placeholders")[2]))
+
+
+def test_a_placeholder_fails_with_its_name_or_the_operators():
+    for function, named in ("rtKernelLaunch", b"rtKernelLaunch"), ("aclopCompileAndExecute", b"MatMul"):
+        assert getattr(binding.lib, function)(b"MatMul") == 200006
+        assert named in binding.lib.aclGetRecentErrMsg()
+
+
+def test_exactly_the_declared_functions_and_the_placeholders_are_exported():
     listing = subprocess.check_output(["nm", "-D", "--defined-only", "-j", binding.LIBRARY], text=True)
-    assert set(listing.split()) == declared_functions(HEADERS)
+    assert set(listing.split()) == declared_functions(HEADERS) | documented_placeholders()
 
 
 def test_each_operator_is_in_its_header():

@@ -14,6 +14,7 @@ _BACK_END = (*_PLAN, "runtime/device/backend.h", "runtime/device/arguments.h", "
 MAY_INCLUDE = {
     "base/": (),
     "math/": (),
+    "torch/": (),
     "tensor/": ("base/",),
     "plan/": _PLAN,
     "ops/": (*_PLAN, "ops/core/"),
