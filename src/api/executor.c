@@ -1,6 +1,8 @@
 /* The two phases that every operator goes through, and the life of the executor between them. */
 #include "api/executor.h"
 
+#include <stdlib.h>
+
 #include "api/inspect.h"
 #include "base/float_mode.h"
 #include "base/handle.h"
@@ -10,6 +12,8 @@
 static void destroy(fh_executor *executor, const aclOpExecutor *handle)
 {
     fh_plan_release(&executor->plan);
+    if (executor->by_handle)
+        free(executor->by_handle);
     fh_operands_release(&executor->operands);
     fh_handle_free(FH_HANDLE_EXECUTOR, handle);
 }
@@ -38,6 +42,7 @@ aclnnStatus foothillPlan(const foothillOperator *op, const foothillArgument *arg
     fh_plan_init(&executor->plan, op->name, executor->usual_steps, sizeof executor->usual_steps);
     executor->repeatable = false;
     executor->memory_epoch = 0;
+    executor->by_handle = NULL;
 
     fh_call call;
     call.op = (const fh_operator *)op;

@@ -8,10 +8,12 @@
 #include "tensor/byte_set.h"
 #include "tensor/descriptors.h"
 #include "tensor/overlap.h"
+#include "tensor/ranges.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Text that stops growing when it is full. */
 typedef struct line {
@@ -236,12 +238,15 @@ static bool same_elements(const fh_view *a, const fh_view *b)
             fh_dtype_bits(a->dtype) == fh_dtype_bits(b->dtype) && fh_view_start(a) == fh_view_start(b));
 }
 
-static aclnnStatus check_overlap(const char *call, const fh_operands *operands, const fh_view *output)
+static aclnnStatus check_overlap(const char *call, const fh_range *inputs, size_t count,
+                                 const fh_view *output)
 {
-    for (int i = 0; i < operands->count; i++) {
-        const fh_view *input = &operands->view[i];
-        if (!(operands->source[i].flags & FOOTHILL_READ) || input == output || !input->data ||
-            !fh_views_meet(input, output) || same_elements(input, output))
+    fh_range written = fh_range_of(output);
+    const fh_range *near = NULL, *end = fh_ranges_near(inputs, count, &written, &near);
+    for (; near < end; near++) {
+        const fh_view *input = near->view;
+        if (input == output || !fh_views_may_overlap(input, output) || same_elements(input, output) ||
+            !fh_views_meet(input, output))
             continue;
         fh_fail(ACLNN_ERR_PARAM_INVALID,
                 FH_PARAMETER_ERROR "%s: %s partly overlaps %s; they must be the same elements or share none",
@@ -252,16 +257,33 @@ static aclnnStatus check_overlap(const char *call, const fh_operands *operands, 
     return ACLNN_SUCCESS;
 }
 
+static aclnnStatus check_overlaps(const char *call, const fh_operands *operands)
+{
+    fh_range *inputs = malloc((operands->count + 1) * sizeof *inputs);
+    if (!inputs)
+        return fh_fail(ACLNN_ERR_INNER_NULLPTR, "%s: out of host memory", call);
+    size_t count = 0;
+    for (int i = 0; i < operands->count; i++)
+        if (operands->source[i].flags & FOOTHILL_READ && operands->view[i].data)
+            inputs[count++] = fh_range_of(&operands->view[i]);
+    fh_ranges_sort(inputs, count);
+    aclnnStatus status = ACLNN_SUCCESS;
+    for (int i = 0; i < operands->count && !status; i++)
+        if (operands->source[i].flags & FOOTHILL_WRITTEN && operands->view[i].data)
+            status = check_overlap(call, inputs, count, &operands->view[i]);
+    free(inputs);
+    return status;
+}
+
 aclnnStatus fh_inspect_launch(const fh_executor *executor, const void *workspace, aclrtStream stream)
 {
     if (fh_logs(FH_LOG_INFO))
         log_launch(executor, workspace, stream);
+    if (!fh_config.checking)
+        return ACLNN_SUCCESS;
     const fh_operands *operands = &executor->operands;
-    for (int i = 0; fh_config.checking && i < operands->count; i++) {
-        const fh_view *view = &operands->view[i];
-        FH_TRY(check_live(executor->plan.name, view->name, FH_HANDLE_TENSOR, operands->source[i].handle));
-        if (operands->source[i].flags & FOOTHILL_WRITTEN && view->data)
-            FH_TRY(check_overlap(executor->plan.name, operands, view));
-    }
-    return ACLNN_SUCCESS;
+    const char *call = executor->plan.name;
+    for (int i = 0; i < operands->count; i++)
+        FH_TRY(check_live(call, operands->view[i].name, FH_HANDLE_TENSOR, operands->source[i].handle));
+    return check_overlaps(call, operands);
 }

@@ -2,6 +2,7 @@
 #include "api/executor.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "api/inspect.h"
 #include "base/handle.h"
@@ -165,11 +166,16 @@ static __attribute__((noinline)) aclnnStatus launch_staged(const fh_executor *ex
                                                            char *label)
 {
     const fh_operands *operands = &executor->operands;
+    fh_stage usual[FH_USUAL_OPERANDS];
+    fh_stage *stages = operands->count > FH_USUAL_OPERANDS ? malloc(operands->count * sizeof *stages) : usual;
+    if (!stages)
+        return fh_fail(ACLNN_ERR_INNER_NULLPTR, "%s: out of host memory", executor->plan.name);
     fh_plan staged = executor->plan;
     staged.on_heap = false;
     if (replace_workspace)
         fh_plan_stage_workspace(&staged);
     aclnnStatus status = ACLNN_SUCCESS;
+    bool any = false;
     for (int i = 0; i < operands->count && !status; i++) {
         const fh_view *view = &operands->view[i];
         const fh_source *source = &operands->source[i];
@@ -177,10 +183,15 @@ static __attribute__((noinline)) aclnnStatus launch_staged(const fh_executor *ex
         bool misaligned = (uintptr_t)view->data % alignment && source->span.low < source->span.high;
         if (misaligned && source->flags & FOOTHILL_WRITTEN)
             status = reject_misaligned(&staged, view->name, view->data, alignment);
-        else if (misaligned ||
-                 (is_input_within(operands, i, written) && fh_plan_clobbers(&executor->plan, view)))
-            fh_plan_stage(&staged, view);
+        stages[i] = (fh_stage){.need = misaligned                              ? FH_STAGE_ALWAYS
+                                       : is_input_within(operands, i, written) ? FH_STAGE_IF_CLOBBERED
+                                                                               : FH_STAGE_NEVER};
+        any |= stages[i].need != FH_STAGE_NEVER;
     }
+    if (!status && any)
+        fh_plan_stage(&staged, operands->view, stages, operands->count);
+    if (stages != usual)
+        free(stages);
     if (!status)
         status = staged.failed ? ACLNN_ERR_INNER_NULLPTR : fh_launch(stream, &staged, label);
     fh_plan_release(&staged);

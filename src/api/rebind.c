@@ -5,25 +5,77 @@
 #include "runtime/device/checker.h"
 #include "tensor/descriptors.h"
 
+#include <stdlib.h>
+
 typedef enum direction { INPUTS = 1, OUTPUTS = 2, BOTH = INPUTS | OUTPUTS } direction;
+
+/* The slot after the last of a parameter's, which are adjacent. */
+static int end_of_parameter(const fh_operands *operands, int slot)
+{
+    int end = operands->count, parameter = operands->source[slot].parameter;
+    while (end - slot > 1) {
+        int middle = (slot + end) / 2;
+        *(operands->source[middle].parameter == parameter ? &slot : &end) = middle;
+    }
+    return end;
+}
 
 /* The operand that an index means, counting inputs before outputs; -1 if there is none. With `member` at 0 or
    more, a list counts as one and that member of it is meant. */
 static int find_by_index(const fh_operands *operands, direction among, size_t index, int64_t member)
 {
     for (direction side = INPUTS; side <= OUTPUTS; side++)
-        for (int i = 0; among & side && i < operands->count; i++) {
-            const fh_source *source = &operands->source[i];
-            bool continues_list = member >= 0 && i > 0 && source[-1].parameter == source->parameter;
-            if (!(source->flags & (side == INPUTS ? FOOTHILL_READ : FOOTHILL_WRITTEN)) || continues_list ||
-                index-- > 0)
+        for (int i = 0, end = 0; among & side && i < operands->count; i = end) {
+            end = end_of_parameter(operands, i);
+            if (!(operands->source[i].flags & (side == INPUTS ? FOOTHILL_READ : FOOTHILL_WRITTEN)))
                 continue;
-            int64_t meant = i + FH_MAX(member, 0);
-            return meant < operands->count && operands->source[meant].parameter == source->parameter
-                       ? (int)meant
-                       : -1;
+            size_t counted = member >= 0 ? 1 : end - i;
+            if (index < counted)
+                return member < end - i ? i + (int)(member >= 0 ? member : (int64_t)index) : -1;
+            index -= counted;
         }
     return -1;
+}
+
+/* So that rebinding each member of a list is not quadratic, `by_handle` chains the operands by their
+   descriptors: it has the next slot for each slot, and then the first slot of each chain. */
+static int *chain_of(const fh_executor *executor, const aclTensor *handle)
+{
+    int count = executor->operands.count;
+    return &executor->by_handle[count + ((uintptr_t)handle * 0x9E3779B97F4A7C15 >> 32) % count];
+}
+
+static void join_chain(fh_executor *executor, int slot)
+{
+    int *first = chain_of(executor, executor->operands.source[slot].handle);
+    executor->by_handle[slot] = *first;
+    *first = slot;
+}
+
+/* Without them, for few operands or for want of memory, all operands are one chain. */
+static void make_chains(fh_executor *executor)
+{
+    int count = executor->operands.count;
+    if (count <= FH_USUAL_OPERANDS || executor->by_handle ||
+        !(executor->by_handle = malloc(2 * sizeof(int) * count)))
+        return;
+    for (int i = 0; i < count; i++)
+        executor->by_handle[count + i] = count;
+    for (int i = 0; i < count; i++)
+        join_chain(executor, i);
+}
+
+static void replace_descriptor(fh_executor *executor, int slot, const aclTensor *handle)
+{
+    fh_source *source = &executor->operands.source[slot];
+    int *link = executor->by_handle ? chain_of(executor, source->handle) : NULL;
+    source->handle = handle;
+    if (!link)
+        return;
+    while (*link != slot)
+        link = &executor->by_handle[*link];
+    *link = executor->by_handle[slot];
+    join_chain(executor, slot);
 }
 
 static aclnnStatus reject_missing(const char *name, const char *argument, const void *handle)
@@ -43,7 +95,9 @@ static aclnnStatus rebind(const char *name, aclOpExecutor *executor_handle, dire
                         : reject_missing(name, "executor", executor_handle);
     fh_operands *operands = &executor->operands;
     bool known = false;
-    for (int i = 0; i < operands->count; i++)
+    make_chains(executor);
+    const int *next = executor->by_handle;
+    for (int i = next ? *chain_of(executor, handle) : 0; i < operands->count; i = next ? next[i] : i + 1)
         if (operands->source[i].handle == handle) {
             operands->view[i].data = address;
             known = true;
@@ -54,7 +108,7 @@ static aclnnStatus rebind(const char *name, aclOpExecutor *executor_handle, dire
             return fh_fail(ACLNN_ERR_PARAM_INVALID,
                            FH_PARAMETER_ERROR "%s: index is %zu, but %s has no such tensor", name, index,
                            executor->plan.name);
-        operands->source[i].handle = handle;
+        replace_descriptor(executor, i, handle);
         operands->view[i].data = address;
     }
     tensor->data = address;

@@ -1,14 +1,22 @@
 /* An output may overlap an input. The result is then as if the input had been copied first; this makes it
-   so. */
+   so. Time and memory are in proportion to the plan and to the elements that are copied. */
 #pragma once
 
 #include "plan/plan.h"
 
-/* Whether the bound plan overwrites some of `input`, a whole operand, before it has finished reading it. */
-bool fh_plan_clobbers(const fh_plan *plan, const fh_view *input);
+/* What is to be done about one slot of a bound plan. The caller sets `need`, and clears the rest. */
+typedef struct fh_stage {
+    enum { FH_STAGE_NEVER, FH_STAGE_IF_CLOBBERED, FH_STAGE_ALWAYS } need;
+    bool packed;           /* the copy leaves out the gaps between the elements */
+    int64_t last_turn;     /* that reads it; steps side by side share a turn */
+    const fh_step *reader; /* the step that does so in that turn, unless there are several */
+    int64_t start;         /* of its copy in staging memory */
+} fh_stage;
 
-/* Rewrites the plan to begin by copying `input` to staging memory, and to read it from there. */
-void fh_plan_stage(fh_plan *plan, const fh_view *input);
+/* Rewrites the plan to begin by copying inputs to staging memory, and to read them from there. An input is
+   clobbered if the plan may overwrite some of it before it has finished reading it. Both arrays are by
+   slot. */
+void fh_plan_stage(fh_plan *plan, const fh_view *operands, fh_stage *stages, int count);
 
 /* Rewrites the plan to keep its temporaries in staging memory. */
 void fh_plan_stage_workspace(fh_plan *plan);

@@ -49,7 +49,7 @@ def index_copy(make):
 @cases("InplaceIndexFillTensor")
 def index_fill(make):
     x = make.tensor((5, 70))
-    for dim, index in (0, [4, -5, 4]), (1, [3, 69]), (0, []):
+    for dim, index in (0, [4, -5, 4]), (1, [3, 69]), (0, []), (0, [1, -2] * 20), (1, list(range(-70, 10, 2))):
         yield Case([x, dim, index, 1], x.index_fill(dim, torch.tensor(index, dtype=torch.int64), 1))
     yield Case([x, 0, [1, 5], 1], x, refused=INVALID_PARAMETER, naming="index")
 

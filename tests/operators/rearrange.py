@@ -66,6 +66,7 @@ def repeat(make):
         ((), [4]),
         ((2, 3), [0, 2]),
         ((2,) * 5, [2] * 5),
+        ((2, 3, 2, 2, 1, 2, 2, 2), [3, 2, 1, 2, 2, 2, 2, 2]),
     ]:
         x = make.bits(shape)
         yield Case([x, repeats], moved(torch.Tensor.repeat, x, repeats))

@@ -5,6 +5,7 @@
 
 #include "ops/core/scalar.h"
 #include "plan/primitives/compact.h"
+#include "plan/primitives/constant.h"
 #include "plan/primitives/index.h"
 
 /* The shape of `index` replaces dimension `dim`. */
@@ -56,20 +57,45 @@ static aclnnStatus plan_index_copy(fh_call *call, const aclnnInplaceIndexCopy_ar
     return ACLNN_SUCCESS;
 }
 
+/* Scatters one row of the value to the slices that `index` names. */
+static void scatter_value(fh_plan *plan, const fh_view *self, int dim, fh_ints index, const fh_view *value)
+{
+    fh_view positions;
+    int64_t *at = fh_constant(plan, ACL_INT64, index.count, &positions);
+    for (int64_t i = 0; at && i < index.count; i++)
+        at[i] = index.values[i] < 0 ? index.values[i] + self->shape.dim[dim] : index.values[i];
+    fh_shape shape = self->shape;
+    shape.dim[dim] = index.count;
+    int last = shape.rank - 1;
+    fh_view row = fh_plan_temp(plan, self->dtype, &(fh_shape){1, {dim == last ? 1 : shape.dim[last]}});
+    fh_copy(plan, &row, value);
+    row = fh_view_expand(&row, &shape);
+    fh_index_slices(plan, FH_SCATTER, &row, self, dim, &positions);
+}
+
 static aclnnStatus plan_index_fill(fh_call *call, const aclnnInplaceIndexFillTensor_arguments *a)
 {
+    enum { MOST_FILLS = 32 };
     fh_view self = fh_view_at_least_1d(a->selfRef), value = fh_scalar_for(a->value, self.dtype);
 
     int dim;
     FH_TRY(fh_dim(call, "dim", a->dim, self.shape.rank, &dim));
     int64_t size = self.shape.dim[dim];
+    bool scatters = a->index.count > MOST_FILLS;
     for (int64_t i = 0; i < a->index.count; i++) {
         int64_t at = a->index.values[i];
         FH_REQUIRE(call, at >= -size && at < size,
                    "index holds %" PRId64 "; it must be from %" PRId64 " to %" PRId64, at, -size, size - 1);
-        fh_view slice = fh_view_select(&self, dim, at < 0 ? at + size : at);
-        fh_copy(call->plan, &slice, &value);
+        if (!scatters) {
+            fh_view slice = fh_view_select(&self, dim, at < 0 ? at + size : at);
+            fh_copy(call->plan, &slice, &value);
+        }
     }
+    if (!scatters || fh_view_count(&self) == 0)
+        return ACLNN_SUCCESS;
+    FH_REQUIRE(call, fh_view_count(&self) / size <= FH_MAX_ELEMENTS / a->index.count,
+               "index names more than 2^48 elements");
+    scatter_value(call->plan, &self, dim, a->index, &value);
     return ACLNN_SUCCESS;
 }
 
