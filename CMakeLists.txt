@@ -29,7 +29,6 @@ if(FOOTHILL_SANITIZE)
     add_link_options(-fsanitize=${FOOTHILL_SANITIZE})
 endif()
 
-find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 # What every source of the library is compiled and linked with.
@@ -42,7 +41,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cpu/kernels/[^/]*$") # cmake/parts/kernels.cmake compiles those
 add_library(foothill SHARED ${sources})
 add_library(Foothill::foothill ALIAS foothill)
-target_link_libraries(foothill PRIVATE foothill_internal OpenMP::OpenMP_C)
+target_link_libraries(foothill PRIVATE foothill_internal)
+target_compile_options(foothill PRIVATE -fopenmp-simd) # its pragmas for loops, without its runtime
 target_include_directories(foothill INTERFACE
     "$<BUILD_INTERFACE:${FOOTHILL_ROOT}/include>"
     "$<BUILD_INTERFACE:${FOOTHILL_ROOT}/include/aclnn>"
@@ -60,6 +60,7 @@ endforeach()
 
 if(FOOTHILL_TESTS)
     enable_testing()
+    find_package(OpenMP REQUIRED COMPONENTS C) # for the measuring tools
     file(GLOB folders CONFIGURE_DEPENDS
         bench/CMakeLists.txt examples/CMakeLists.txt tests/*/CMakeLists.txt tools/*/CMakeLists.txt)
     foreach(folder IN LISTS folders)

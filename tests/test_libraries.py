@@ -1,61 +1,130 @@
-"""OpenBLAS in the process: its threads, fork, and a machine that lacks it."""
+"""OpenBLAS in the process: its threads, fork, a short address space, and a machine that lacks it."""
+
+import sysconfig
+from pathlib import Path
 
 import pytest
 
-from test_process import pytestmark, python
+from test_process import THREADS, pytestmark, python
 
 __all__ = ["pytestmark"]
 
-# A matrix that is large enough for OpenBLAS to use threads.
-INVERT = """
+# Matrices that are large enough for OpenBLAS to use threads.
+ALGEBRA = """
 import array
-def inverts(n=256):
-    matrix, inverse = (array.array("d", bytes(8 * n * n)) for _ in range(2))
+def doubled_identity_gives(operator, inputs, options, diagonal, n):
+    matrix, result = (array.array("d", bytes(8 * n * n)) for _ in range(2))
     matrix[:: n + 1] = array.array("d", [2] * n)
-    operators()["Inverse"].run([Tensor([n, n], "f64", m.buffer_info()[0]) for m in (matrix, inverse)])
-    return inverse[:: n + 1].count(0.5) == n and inverse.count(0) == n * n - n
-def threads():
-    return len(os.listdir("/proc/self/task"))
+    a, out = (Tensor([n, n], "f64", m.buffer_info()[0]) for m in (matrix, result))
+    operators()[operator].run([*[a] * inputs, out, *options])
+    return result[:: n + 1].count(diagonal) == n and result.count(0) == n * n - n
+def inverts(n=256):
+    return doubled_identity_gives("Inverse", 1, [], 0.5, n)
+def multiplies(n=300):
+    return doubled_identity_gives("Mm", 2, [0], 4, n)
 start()
 """
 
 
-def assert_runs(code, **settings):
-    result = python(INVERT + code, OMP_WAIT_POLICY="passive", **settings)
-    assert result.returncode == 0, result.stderr
+@pytest.fixture(params=["openmp", "pthread"])
+def assert_runs(request):
+    """With each of Debian's threaded builds of OpenBLAS."""
+    folder = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), f"openblas-{request.param}")
+    assert folder.is_dir(), f"apt install libopenblas0-{request.param}"
+
+    def run(code, **settings):
+        settings = {"LD_LIBRARY_PATH": str(folder), "OPENBLAS_NUM_THREADS": ""} | settings
+        result = python(THREADS + ALGEBRA + code, **settings)
+        assert result.returncode == 0, result.stderr
+
+    return run
 
 
-@pytest.mark.parametrize(
-    ("settings", "count"),
-    [
-        ({"FOOTHILL_THREADS": "1", "OMP_NUM_THREADS": "4"}, 1),
-        ({"FOOTHILL_THREADS": "3", "OMP_NUM_THREADS": "1"}, 3),
-        ({"FOOTHILL_THREADS": "3", "OMP_THREAD_LIMIT": "2", "OMP_DYNAMIC": "true"}, 2),
-    ],
-)
-def test_openblas_runs_on_our_threads_and_leaves_the_callers_setting(settings, count):
+@pytest.mark.parametrize(("ours", "theirs"), [(1, 4), (3, 1), (3, 2)])
+def test_openblas_brings_no_threads(assert_runs, ours, theirs):
+    code = f"assert inverts() and multiplies() and len(threads()) == {ours}, threads()"
+    assert_runs(code, FOOTHILL_THREADS=str(ours), OMP_NUM_THREADS=str(theirs))
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_the_clients_thread_count_is_left_alone(assert_runs, count):
     code = f"""
-team = ctypes.CDLL("libgomp.so.1").omp_get_max_threads
-before = team()
-assert inverts() and threads() == {count}, threads()
-assert team() == before
-"""
-    assert_runs(code, **settings)
-
-
-def test_a_forked_child_factors():
-    code = """
-assert inverts()
-child = os.fork()
-assert inverts()
-assert child == 0 or os.waitpid(child, 0)[1] == 0
+blas = ctypes.CDLL("libopenblas.so.0")
+blas.openblas_set_num_threads({count})
+before = threads()
+assert inverts() and multiplies()
+assert blas.openblas_get_num_threads() == {count}
+assert not hasattr(blas, "omp_get_max_threads") or blas.omp_get_max_threads() == {count}
+assert len(threads() - before) == 2
 """
     assert_runs(code, FOOTHILL_THREADS="3")
 
 
+def test_the_client_can_use_the_threads_of_an_openblas_that_we_loaded(assert_runs):
+    code = """
+assert multiplies()
+blas, n, before = ctypes.CDLL("libopenblas.so.0"), 300, threads()
+assert blas.openblas_get_num_threads() == min(2, len(os.sched_getaffinity(0)))
+ones, out = (ctypes.c_float * n**2)(*[1] * n**2), (ctypes.c_float * n**2)()
+blas.cblas_sgemm(101, 111, 111, n, n, n, ctypes.c_float(1), ones, n, ones, n, ctypes.c_float(0), out, n)
+assert set(out) == {n} and len(threads() - before) == blas.openblas_get_num_threads() - 1
+"""
+    assert_runs(code, OMP_NUM_THREADS="2")
+
+
+def test_host_threads_multiply_at_once_on_the_one_pool(assert_runs):
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+def serve(n):
+    start()
+    return all(multiplies(n) and inverts(n) for _ in range(10))
+with ThreadPoolExecutor(8) as hosts:
+    assert all(hosts.map(serve, range(40, 200, 20)))
+    assert len(threads()) <= 1 + 8 + 2
+"""
+    assert_runs(code, FOOTHILL_THREADS="3")
+
+
+def test_a_child_multiplies_although_another_thread_was_multiplying_at_the_fork(assert_runs):
+    code = """
+import signal, threading
+ones, out = (Memory(4 << 18) for _ in range(2))
+ones.fill(0)
+arguments = [*(Tensor([512, 512], "f32", m.address) for m in (ones, ones, out)), 0]
+def keep_multiplying():
+    stream = start()
+    while children < 10:
+        operators()["Mm"].run(arguments, stream)
+children = 0
+thread = threading.Thread(target=keep_multiplying, daemon=True)
+thread.start()
+for children in range(1, 11):
+    if os.fork() == 0:
+        signal.alarm(60)
+        os._exit(not (multiplies(100) and inverts(100)))
+    assert os.wait()[1] == 0
+thread.join()
+"""
+    assert_runs(code, FOOTHILL_THREADS="3")
+
+
+@pytest.mark.parametrize("mebibytes", [20, 100, 200, 330, 460, 600])
+def test_a_short_address_space_gives_a_result_or_an_error_that_passes(assert_runs, mebibytes):
+    code = f"""
+operators()
+with address_space_to_spare({mebibytes} << 20):
+    try:
+        assert multiplies() and inverts()
+    except AclError as error:
+        assert "ulimit -v" in str(error), error
+assert multiplies()
+"""
+    assert_runs(code, FOOTHILL_THREADS="4")
+
+
 def test_a_library_that_does_not_load_is_named_with_its_package(tmp_path):
     (tmp_path / "libopenblas.so.0").write_text("not a library")
-    message = python(INVERT + "inverts()", LD_LIBRARY_PATH=str(tmp_path)).stderr.splitlines()[-1]
+    message = python(ALGEBRA + "inverts()", LD_LIBRARY_PATH=str(tmp_path)).stderr.splitlines()[-1]
     assert all(
         text in message for text in ("AclError", "libopenblas.so.0", "apt install libopenblas0-openmp")
     )

@@ -16,6 +16,7 @@ typedef enum fh_lock_name {
     FH_LOCK_CHECK,
     FH_LOCK_QUEUES, /* the scheduler's */
     FH_LOCK_MEMORY,
+    FH_LOCK_BLAS,
     FH_LOCK_REPORT,
     FH_LOCK_TRACE,
     FH_LOCK_HANDLES,

@@ -26,7 +26,7 @@ elseif(NOT FOOTHILL_FUZZ)
     add_test(NAME fuzz_operators_checked COMMAND fuzz_operators 3000 24 100000)
     add_test(NAME fuzz_runtime COMMAND fuzz_runtime 3000 400)
     add_test(NAME fuzz_runtime_checked COMMAND fuzz_runtime 600 400 100000)
-    set(environment FOOTHILL_THREADS=2 OMP_WAIT_POLICY=passive ASAN_OPTIONS=handle_abort=1)
+    set(environment FOOTHILL_THREADS=2 ASAN_OPTIONS=handle_abort=1)
     set_tests_properties(fuzz_operators fuzz_runtime PROPERTIES
         TIMEOUT 300 ENVIRONMENT "${environment};FOOTHILL_CHECK=0")
     set_tests_properties(fuzz_operators_checked fuzz_runtime_checked PROPERTIES

@@ -3,7 +3,7 @@ add_executable(test_internals main.c fft.c programs.c rows.c scheduler.c $<TARGE
 foreach(isa IN LISTS FOOTHILL_ISAS)
     target_sources(test_internals PRIVATE $<TARGET_OBJECTS:foothill_${isa}>)
 endforeach()
-target_link_libraries(test_internals PRIVATE foothill_internal OpenMP::OpenMP_C cmocka)
+target_link_libraries(test_internals PRIVATE foothill_internal cmocka)
 target_link_options(test_internals PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 target_include_directories(test_internals PRIVATE .)
 set_property(SOURCE rows.c PROPERTY COMPILE_DEFINITIONS FH_ROWS="rows.def" FH_ROWS_NAME="tests")

@@ -5,12 +5,11 @@ target_compile_definitions(runtime_support PUBLIC _GNU_SOURCE SANITIZED=$<BOOL:$
 target_compile_options(runtime_support PUBLIC -O0 -g) # quick to build, and findings get line numbers
 target_link_libraries(runtime_support PUBLIC foothill cmocka Threads::Threads m)
 
-# libgomp hides its synchronisation from ThreadSanitizer, so under that the operators use one thread.
 # Checking mode reports from its fault handler on purpose.
 if(FOOTHILL_SANITIZE MATCHES thread)
-    set(environment FOOTHILL_THREADS=1 "TSAN_OPTIONS=die_after_fork=0 halt_on_error=1 report_signal_unsafe=0")
+    set(environment FOOTHILL_THREADS=2 "TSAN_OPTIONS=die_after_fork=0 halt_on_error=1 report_signal_unsafe=0")
 else()
-    set(environment FOOTHILL_THREADS=2 OMP_WAIT_POLICY=passive)
+    set(environment FOOTHILL_THREADS=2)
 endif()
 
 function(add_runtime_test name program checking)

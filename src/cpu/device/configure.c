@@ -1,18 +1,18 @@
 /* Chooses the instruction set and the thread count, once. */
-#include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/macros.h"
 #include "cpu/device/isa.h"
+#include "cpu/device/parallel.h"
 #include "cpu/device/quota.h"
 #include "cpu/device/run.h"
 #include "foothill.h"
-
-enum { MAX_THREADS = 1024 };
 
 #define CAN_RUN_portable true
 #define CAN_RUN_neon true
@@ -55,18 +55,36 @@ static bool choose_isa(void)
     return found;
 }
 
+static long usable_cpus(void)
+{
+    cpu_set_t allowed[8]; /* the kernel refuses a set that is smaller than its own */
+    long cpus = sched_getaffinity(0, sizeof allowed, allowed) == 0 ? CPU_COUNT_S(sizeof allowed, allowed)
+                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
+    int quota = fh_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup");
+    return FH_MAX(FH_MIN(cpus, quota), 1);
+}
+
+/* OMP_NUM_THREADS is a list, whose first number counts. It is not ours to refuse, so a bad one is ignored. */
+static long default_threads(void)
+{
+    char *end;
+    long count = strtol(setting("OMP_NUM_THREADS"), &end, 10);
+    end += strspn(end, " \t");
+    return count >= 1 && (!*end || *end == ',') ? count : usable_cpus();
+}
+
 static bool choose_threads(void)
 {
     const char *wanted = setting("FOOTHILL_THREADS");
     if (!*wanted) {
-        int quota = fh_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"), allowed = omp_get_num_procs();
-        threads = FH_MIN(FH_MIN(quota, allowed), MAX_THREADS);
+        long count = default_threads();
+        threads = (int)FH_MIN(count, FH_MOST_THREADS);
         return true;
     }
     char *end;
     long count = strtol(wanted, &end, 10);
     threads = (int)count;
-    return !*end && count >= 1 && count <= MAX_THREADS;
+    return !*end && count >= 1 && count <= FH_MOST_THREADS;
 }
 
 static void read_settings(void)
@@ -86,7 +104,7 @@ aclError fh_cpu_configure(void)
     if (state == BAD_THREADS)
         return fh_fail(ACL_ERROR_INVALID_PARAM,
                        "FOOTHILL_THREADS is \"%s\"; it must be a whole number from 1 to %d",
-                       setting("FOOTHILL_THREADS"), MAX_THREADS);
+                       setting("FOOTHILL_THREADS"), FH_MOST_THREADS);
     return ACL_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "cpu/device/stack.h"
 #include "cpu/primitives/compose.h"
 #include "cpu/primitives/map.h"
 
@@ -18,9 +19,9 @@ static aclError (*const primitives[])(const fh_plan *, const fh_step *) = {
 #include "generated/primitives.inc"
 };
 
-aclError fh_cpu_run(const fh_plan *plan)
+/* Not inlined, since its frame must lie on the stack that has room. */
+static __attribute__((noinline)) aclError run_steps(const fh_plan *plan)
 {
-    FH_TRY(fh_cpu_configure());
     aclError status = ACL_SUCCESS;
     fh_float_mode saved = fh_float_mode_enter();
     for (const fh_step *step = (fh_step *)plan->steps; status == ACL_SUCCESS && fh_plan_has(plan, step);) {
@@ -35,4 +36,29 @@ aclError fh_cpu_run(const fh_plan *plan)
     }
     fh_float_mode_leave(saved);
     return status;
+}
+
+typedef struct call {
+    const fh_plan *plan;
+    aclError status;
+} call;
+
+static void make_call(void *argument)
+{
+    call *c = argument;
+    c->status = run_steps(c->plan);
+}
+
+static __attribute__((noinline)) aclError run_with_room(const fh_plan *plan)
+{
+    call c = {plan, ACL_SUCCESS};
+    return fh_call_with_room(make_call, &c)
+               ? c.status
+               : fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
+}
+
+aclError fh_cpu_run(const fh_plan *plan)
+{
+    FH_TRY(fh_cpu_configure());
+    return fh_stack_has_room() ? run_steps(plan) : run_with_room(plan);
 }

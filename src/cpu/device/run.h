@@ -3,10 +3,11 @@
 
 #include "plan/plan.h"
 
-/* Reads FOOTHILL_ISA and FOOTHILL_THREADS. Cheap after the first call; a bad value fails every time. */
+/* Chooses the instruction set and the thread count. Cheap after the first call; a bad setting fails every
+ * time. */
 aclError fh_cpu_configure(void);
 
-/* Runs the steps of a bound plan on the calling thread and its team, in the default floating-point mode. */
+/* Runs the steps of a bound plan on the calling thread and the pool, in the default floating-point mode. */
 aclError fh_cpu_run(const fh_plan *plan);
 
 /* Threaded memcpy (the ranges do not overlap) and memset. */

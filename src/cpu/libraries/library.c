@@ -1,18 +1,17 @@
 #include "cpu/libraries/library.h"
 
 #include <dlfcn.h>
-#include <omp.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "aclnn/opdev/op_errno.h"
 #include "base/error.h"
 #include "base/macros.h"
-#include "cpu/device/run.h"
 
 typedef struct library {
     const char *file, *package;
     void *handle;
+    atomic_bool settled; /* it has loaded, or never will */
     char failure[256];
 } library;
 
@@ -55,23 +54,36 @@ static aclError status_of(const library *wanted)
     return ACL_SUCCESS;
 }
 
-static void load_openblas(void)
+static bool load_once(library *wanted, bool (*load)(void))
 {
-    enum { HAS_OWN_THREADS = 1 };
-    open_library(&openblas);
+    if (!wanted->settled) {
+        fh_loading_begin();
+        if (!wanted->settled)
+            wanted->settled = load();
+        fh_loading_end();
+    }
+    return wanted->settled;
+}
+
+/* False if memory is short, which may pass. */
+static bool load_openblas(void)
+{
+    bool short_of_memory;
+    openblas.handle = fh_seats_open(openblas.file, &short_of_memory);
+    if (short_of_memory)
+        return false;
+    checked(&openblas, openblas.handle);
 #define FIND(name, result, parameters) fh_blas.name = find(&openblas, "cblas_" #name);
     FH_EACH_BLAS(FIND)
 #undef FIND
-    int (*threading)(void) = find(&openblas, "openblas_get_parallel");
-    void (*set_threads)(int) = find(&openblas, "openblas_set_num_threads");
-    if (threading && set_threads && threading() == HAS_OWN_THREADS)
-        set_threads(fh_cpu_threads());
+    return true;
 }
 
 aclError fh_blas_load(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_openblas);
+    if (!load_once(&openblas, load_openblas) || (!*openblas.failure && !fh_seats_exist()))
+        return fh_fail(ACL_ERROR_BAD_ALLOC, "out of host memory: OpenBLAS needs 128 MiB of address space for "
+                                            "each CPU, and as much again; see ulimit -v");
     return status_of(&openblas);
 }
 
@@ -82,7 +94,7 @@ static void *find_routine(char prefix, const char *routine)
     return find(&lapacke, name);
 }
 
-static void load_lapacke(void)
+static bool load_lapacke(void)
 {
     open_library(&lapacke);
     for (int i = 0; i < FH_COUNT(lapack); i++) {
@@ -96,20 +108,20 @@ static void load_lapacke(void)
             .gesdd = find_routine(prefix, "gesdd"),
         };
     }
+    return true;
 }
 
 aclError fh_lapack_load(aclDataType dtype, const fh_lapack_functions **functions)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     FH_TRY(fh_blas_load());
-    pthread_once(&once, load_lapacke);
+    load_once(&lapacke, load_lapacke);
     for (int i = 0; i < FH_COUNT(lapack); i++)
         if (lapack[i].dtype == dtype)
             *functions = &lapack[i].functions;
     return status_of(&lapacke);
 }
 
-static void load_kiss(void)
+static bool load_kiss(void)
 {
     open_library(&kiss);
     fh_kiss = (fh_kiss_functions){
@@ -119,28 +131,11 @@ static void load_kiss(void)
         .fftr = find(&kiss, "kiss_fftr"),
         .fft_next_fast_size = find(&kiss, "kiss_fft_next_fast_size"),
     };
+    return true;
 }
 
 aclError fh_kiss_load(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_kiss);
+    load_once(&kiss, load_kiss);
     return status_of(&kiss);
-}
-
-/* OpenBLAS asks for the calling thread's OpenMP team size. Its threads wait for each other, so it hangs
-   unless it gets them all. */
-fh_blas_outside fh_blas_enter(bool threaded)
-{
-    fh_blas_outside outside = {omp_get_max_threads(), omp_get_dynamic()};
-    bool may_start_team = threaded && omp_get_active_level() < omp_get_max_active_levels();
-    omp_set_dynamic(false);
-    omp_set_num_threads(may_start_team ? FH_MIN(fh_cpu_threads(), omp_get_thread_limit()) : 1);
-    return outside;
-}
-
-void fh_blas_leave(fh_blas_outside outside)
-{
-    omp_set_num_threads(outside.threads);
-    omp_set_dynamic(outside.dynamic);
 }

@@ -7,14 +7,12 @@
 #include <stddef.h>
 
 #include "acl/acl_base.h"
+#include "cpu/libraries/seats.h"
 
 /* The values of cblas.h. */
 enum { FH_ROW_MAJOR = 101, FH_COLUMN_MAJOR = 102 };
 enum { FH_NO_TRANSPOSE = 111, FH_TRANSPOSE = 112, FH_CONJUGATE_TRANSPOSE = 113 };
 enum { FH_UPPER = 121, FH_LOWER = 122, FH_NON_UNIT = 131, FH_UNIT = 132, FH_LEFT = 141, FH_RIGHT = 142 };
-
-/* OpenBLAS has buffers for only so many threads that call it at once. */
-enum { FH_BLAS_MOST_CALLERS = 64 };
 
 /* clang-format off */
 /* X(name, result, parameters) of cblas_<name>, for elements of type T and factors passed as F. */
@@ -73,12 +71,3 @@ typedef struct fh_kiss_functions {
 
 extern fh_kiss_functions fh_kiss;
 aclError fh_kiss_load(void);
-
-/* Every call into OpenBLAS or LAPACKE stands between these two, on the same thread. OpenBLAS runs on the
-   OpenMP team that fh_parallel uses: on all of it if `threaded`, else on the calling thread alone. A job that
-   is shared out with fh_parallel enters with `threaded` false, outside fh_parallel. */
-typedef struct fh_blas_outside {
-    int threads, dynamic;
-} fh_blas_outside;
-fh_blas_outside fh_blas_enter(bool threaded);
-void fh_blas_leave(fh_blas_outside outside);

@@ -1,5 +1,6 @@
 /* The matmul primitive. Each thread takes tiles of the output, and adds to them one block of k at a time.
-   Operands that BLAS can use as they lie make a single tile; the others are widened block by block. */
+   Operands that BLAS can use as they lie make one tile for each thread; the others are widened block by
+   block. */
 #include "cpu/primitives/matmul.h"
 
 #include <limits.h>
@@ -290,8 +291,7 @@ static bool shares_evenly(int64_t tiles, int threads)
     return tiles % threads == 0 || tiles >= 8 * (int64_t)threads;
 }
 
-/* Returns whether the tiles are to be done one after another, each by the threads of BLAS. */
-static bool cut_tiles(job *j, int threads)
+static void cut_tiles(job *j, int threads)
 {
     fh_shape block = block_sizes(j);
     int64_t pieces[3];
@@ -299,15 +299,12 @@ static bool cut_tiles(job *j, int threads)
         fh_axis_init(&j->axis[a], &j->sizes, a, a + 1, a);
         cut(j, a, pieces[a] = FH_CEIL_DIV(j->sizes.dim[a], block.dim[a]));
     }
-    if (block.dim[M] == WHOLE && !fh_view_in_memory(j->operand[ADDEND].view))
-        return !shares_evenly(count_tiles(j), threads);
     while (!shares_evenly(count_tiles(j), threads)) {
         int a = j->axis[M].extent > j->axis[N].extent ? M : N;
         if (j->axis[a].extent <= 2 * LEAST_TILE)
             break;
         cut(j, a, ++pieces[a]);
     }
-    return false;
 }
 
 static void lay_out_buffers(job *j)
@@ -336,17 +333,21 @@ aclError fh_cpu_matmul(const fh_plan *plan, const fh_step *step)
     const int64_t *size = j.sizes.dim;
     double each = 50 + (double)size[N] * (double)size[K] * (0.05 + 0.02 * (double)size[M]);
     int threads = FH_MIN(fh_threads_for(each * (double)j.batch.count), FH_BLAS_MOST_CALLERS);
-    bool one_by_one = cut_tiles(&j, threads);
-    threads = one_by_one ? 1 : (int)FH_MIN(threads, count_tiles(&j));
+    cut_tiles(&j, threads);
+    threads = (int)FH_MIN(threads, count_tiles(&j));
 
     lay_out_buffers(&j);
     char *memory = malloc(threads * j.buffer_at[SPARE + 1] + 63);
     if (!memory)
         return fh_fail(ACL_ERROR_BAD_ALLOC, "%s: out of host memory", plan->name);
     j.buffers = memory + -(uintptr_t)memory % 64;
-    fh_blas_outside outside = fh_blas_enter(one_by_one);
-    fh_parallel(threads, count_tiles(&j), multiply_tiles, &j);
-    fh_blas_leave(outside);
+    if (j.thin) {
+        fh_parallel(threads, count_tiles(&j), multiply_tiles, &j);
+    } else {
+        fh_blas_outside outside = fh_blas_enter(false);
+        fh_parallel(threads, count_tiles(&j), multiply_tiles, &j);
+        fh_blas_leave(outside);
+    }
     free(memory);
     return ACL_SUCCESS;
 }
