@@ -132,7 +132,7 @@ static __attribute__((noinline)) aclnnStatus check_workspace_apart(const fh_exec
         if (!meet(range_of(operands, i),
                   (range){(uintptr_t)workspace, (uintptr_t)workspace + plan->workspace}))
             continue;
-        if (fh_config.checking || operands->shrunk >= 0)
+        if (fh_config.checking || operands->shrinks)
             FH_TRY(check_apart(plan, &bytes, &operands->view[i]));
         else
             *replace = true;
@@ -224,9 +224,16 @@ static aclnnStatus shrink_output(const fh_operands *operands, const char *worksp
     FH_TRY(aclrtSynchronizeStream(stream));
     FH_TRY(aclrtMemcpy(&length, sizeof length, workspace + operands->length_offset, sizeof length,
                        ACL_MEMCPY_DEVICE_TO_HOST));
-    fh_tensor *tensor = fh_handle_get(FH_HANDLE_TENSOR, operands->source[operands->shrunk].handle);
-    if (tensor)
-        tensor->shape[0] = length;
+    for (int i = 0; i < operands->shrinks; i++) {
+        fh_tensor *tensor =
+            fh_handle_get(FH_HANDLE_TENSOR, operands->source[operands->shrunk[i].slot].handle);
+        if (!tensor)
+            continue;
+        tensor->shape[operands->shrunk[i].dim] = length;
+        for (int64_t d = tensor->rank - 1, stride = 1; operands->shrunk[i].dim > 0 && d >= 0;
+             stride *= tensor->shape[d--])
+            tensor->stride[d] = stride;
+    }
     return ACLNN_SUCCESS;
 }
 
@@ -238,6 +245,6 @@ aclnnStatus fh_executor_run(fh_executor *executor, void *workspace, uint64_t siz
     if (fh_config.inspecting)
         FH_TRY(fh_inspect_launch(executor, workspace, stream));
     FH_TRY(launch(executor, workspace, written, stream));
-    return executor->operands.shrunk < 0 ? ACLNN_SUCCESS
-                                         : shrink_output(&executor->operands, workspace, stream);
+    return !executor->operands.shrinks ? ACLNN_SUCCESS
+                                       : shrink_output(&executor->operands, workspace, stream);
 }

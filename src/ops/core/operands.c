@@ -247,7 +247,7 @@ aclnnStatus fh_resolve_arguments(fh_call *call, const foothillArgument *argument
 {
     fh_operands *operands = call->operands;
     operands->count = 0;
-    operands->shrunk = -1;
+    operands->shrinks = 0;
     operands->view = operands->usual_views;
     operands->source = operands->usual_sources;
     const foothillOperator *op = &call->op->row;

@@ -19,8 +19,11 @@ typedef struct fh_operands {
     int count;
     fh_view *view;
     fh_source *source;
-    int shrunk;            /* the slot given to fh_shrink_result, or -1 */
-    int64_t length_offset; /* of its length, in bytes from the start of the workspace */
+    int shrinks; /* the outputs given to fh_shrink_result */
+    struct {
+        int slot, dim;
+    } shrunk[2];
+    int64_t length_offset; /* of their length, in bytes from the start of the workspace */
     fh_view usual_views[FH_USUAL_OPERANDS];
     fh_source usual_sources[FH_USUAL_OPERANDS];
 } fh_operands;

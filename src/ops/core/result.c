@@ -74,10 +74,12 @@ aclnnStatus fh_result_copy(fh_call *call, const fh_view *view)
     return ACLNN_SUCCESS;
 }
 
-void fh_shrink_result(fh_call *call, const fh_view *out, const fh_view *length)
+void fh_shrink_result(fh_call *call, const fh_view *out, int dim, const fh_view *length)
 {
-    call->operands->shrunk = out->slot;
-    call->operands->length_offset = fh_view_span(length).low;
+    fh_operands *operands = call->operands;
+    operands->shrunk[operands->shrinks].slot = out->slot;
+    operands->shrunk[operands->shrinks++].dim = dim;
+    operands->length_offset = fh_view_span(length).low;
 }
 
 unsigned fh_reduced_rule(const fh_call *call, const fh_shape *shape)

@@ -37,8 +37,9 @@ aclnnStatus fh_check_result(const fh_call *call, fh_view *view, aclDataType dtyp
 aclnnStatus fh_given_output(const fh_call *call, fh_output output, fh_view **view);
 
 /* For an output whose length depends on the data: phase 2 waits for the plan, reads the i64 at `length`,
-   which is in the workspace, and gives the output's descriptor that length. */
-void fh_shrink_result(fh_call *call, const fh_view *out, const fh_view *length);
+   which is in the workspace, and gives the output's descriptor that length in `dim`. Up to two outputs may
+   share one length. Past the first dimension the strides become row-major, so the planner packs the data. */
+void fh_shrink_result(fh_call *call, const fh_view *out, int dim, const fh_view *length);
 
 /* The dtypes that the row lists for the first output. */
 fh_dtypes fh_result_dtypes(const fh_call *call);

@@ -154,7 +154,7 @@ static aclnnStatus plan_masked_select(fh_call *call, const aclnnMaskedSelect_arg
         return ACLNN_SUCCESS;
     fh_view values = fh_view_expand(inputs[0], &shape), mask = fh_view_expand(inputs[1], &shape);
     fh_view number = fh_compact(call->plan, out, &values, &mask);
-    fh_shrink_result(call, out, &number);
+    fh_shrink_result(call, out, 0, &number);
     return ACLNN_SUCCESS;
 }
 
