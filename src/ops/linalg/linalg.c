@@ -1,9 +1,12 @@
 /* Factorisations, and what is computed from them. LAPACK's matrices are column-major, so it sees the
    transpose of a dense one here. Where that serves as well, nothing is transposed. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "ops/core/declare.h"
+#include "ops/linalg/balance.h"
 #include "plan/compose/triangle.h"
+#include "plan/primitives/branch.h"
 #include "plan/primitives/factor.h"
 #include "plan/primitives/find.h"
 #include "plan/primitives/reduce.h"
@@ -98,6 +101,24 @@ static void store_triangle(fh_plan *plan, const fh_view *out, const fh_view *in,
     fh_triangle(plan, out, in, upper ? FH_UPPER : FH_LOWER, 0);
 }
 
+/* The shifts d for which the diagonal of 2^d A 2^d is near 1. */
+static fh_view symmetric_shifts(fh_plan *plan, const fh_view *diagonals)
+{
+    fh_view shifts = fh_balancing_shifts(plan, diagonals, FH_EACH_ROW, NULL), two = fh_view_real(2);
+    FH_MAP(plan, div_trunc, ACL_DOUBLE, &shifts, &shifts, &two);
+    return shifts;
+}
+
+/* Undoes the shifts of some lines, if there were any. */
+static void restore_scale(fh_plan *plan, const fh_view *extreme, const fh_view *matrices,
+                          const fh_view *shifts)
+{
+    size_t branch = fh_branch_begin(plan, extreme);
+    fh_view opposite = fh_opposite_shifts(plan, shifts);
+    fh_shift(plan, matrices, &opposite, NULL);
+    fh_branch_end(plan, branch);
+}
+
 static aclnnStatus plan_cholesky(fh_call *call, const aclnnLinalgCholesky_arguments *a)
 {
     static const char failure[] = "holds a matrix that is not finite and positive definite";
@@ -106,16 +127,47 @@ static aclnnStatus plan_cholesky(fh_call *call, const aclnnLinalgCholesky_argume
     fh_view *out;
     FH_TRY(require_square(call, self));
     FH_TRY(fh_result(call, self->dtype, &self->shape, 0, &out));
-    fh_view factor = working_copy(call->plan, self), diagonal = fh_view_diagonal(&factor, 0);
-    fh_factor(call->plan, &(fh_factorisation){FH_CHOLESKY, &factor, .upper = !upper, .failure = failure,
-                                              .name = self->name});
+    if (fh_view_count(self) == 0)
+        return ACLNN_SUCCESS;
+    fh_plan *plan = call->plan;
+    fh_view factor = working_copy(plan, self), batch = fh_matrix_batch(&factor);
+    fh_view diagonal = fh_diagonal_column(&batch);
+    fh_view extreme = fh_find_extremes(plan, &diagonal);
+    size_t branch = fh_branch_begin(plan, &extreme);
+    fh_view rows = symmetric_shifts(plan, &diagonal), columns = transposed(&rows);
+    fh_shift(plan, &batch, &rows, &columns);
+    fh_branch_end(plan, branch);
+
+    fh_factor(plan, &(fh_factorisation){FH_CHOLESKY, &factor, .upper = !upper, .failure = failure,
+                                        .name = self->name});
     /* Not every LAPACK notices NaN, but any that was read reaches the diagonal. */
     diagonal.name = self->name;
-    if (fh_view_count(&diagonal) > 0)
-        fh_fail_if(call->plan, FH_FORMULA_is_not_finite, factor.dtype, 1, (const fh_view *[]){&diagonal},
-                   failure);
-    store_triangle(call->plan, out, &factor, upper);
+    fh_fail_if(plan, FH_FORMULA_is_not_finite, factor.dtype, 1, (const fh_view *[]){&diagonal}, failure);
+    restore_scale(plan, &extreme, &batch, upper ? &columns : &rows);
+    store_triangle(plan, out, &factor, upper);
     return ACLNN_SUCCESS;
+}
+
+/* Factors matrices whose rows are the columns of A. Scaling those scales the columns of R, and leaves Q. */
+static void factor_qr(fh_plan *plan, const fh_view *columns, const fh_view *tau, const fh_view *r)
+{
+    fh_view batch = fh_matrix_batch(columns), extreme = fh_find_extremes(plan, &batch);
+    size_t branch = fh_branch_begin(plan, &extreme);
+    fh_view shifts = fh_balancing_shifts(plan, &batch, FH_EACH_ROW, NULL);
+    fh_shift(plan, &batch, &shifts, NULL);
+    fh_branch_end(plan, branch);
+    fh_factor(plan, &(fh_factorisation){FH_QR, columns, .vector = tau});
+
+    fh_view upright = transposed(columns), top = first_rows(&upright, rows_of(r));
+    store_triangle(plan, r, &top, true);
+    /* The reflectors share the matrix with R, so that is scaled in a copy. */
+    branch = fh_branch_begin(plan, &extreme);
+    fh_view copy = working_copy(plan, &top), opposite = fh_opposite_shifts(plan, &shifts);
+    batch = fh_matrix_batch(&copy);
+    opposite = transposed(&opposite);
+    fh_shift(plan, &batch, &opposite, NULL);
+    store_triangle(plan, r, &copy, true);
+    fh_branch_end(plan, branch);
 }
 
 static aclnnStatus plan_qr(fh_call *call, const fh_view *self, int64_t mode, fh_output q_out, fh_output r_out)
@@ -138,11 +190,9 @@ static aclnnStatus plan_qr(fh_call *call, const fh_view *self, int64_t mode, fh_
     fh_shape room = matrix_each(self, FH_MAX(n, inner), m), reflectors = vector_each(self, FH_MIN(m, n));
     fh_view columns = fh_plan_temp(plan, fh_widened(self->dtype), &room);
     fh_view tau = fh_plan_temp(plan, columns.dtype, &reflectors);
-    fh_view matrix = first_rows(&columns, n), upright = transposed(&matrix),
-            top = first_rows(&upright, inner);
+    fh_view matrix = first_rows(&columns, n), upright = transposed(&matrix);
     fh_copy(plan, &upright, self);
-    fh_factor(plan, &(fh_factorisation){FH_QR, &matrix, .vector = &tau});
-    store_triangle(plan, r, &top, true);
+    factor_qr(plan, &matrix, &tau, r);
     if (q) {
         matrix = first_rows(&columns, inner);
         upright = transposed(&matrix);
@@ -220,32 +270,55 @@ static aclnnStatus plan_svd(fh_call *call, const aclnnSvd_arguments *a)
     return ACLNN_SUCCESS;
 }
 
-/* Factors a copy of `a`, which it returns. */
-static fh_view factor_lu(fh_plan *plan, const fh_view *a, fh_view *pivots, const char *failure)
+/* The factors of a balanced copy of a matrix. */
+typedef struct lu_factors {
+    fh_view lu, pivots, extreme;
+    fh_balance shifts;
+} lu_factors;
+
+static lu_factors factor_lu(fh_plan *plan, const fh_view *a, const char *failure)
 {
     fh_shape shape = vector_each(a, rows_of(a));
-    fh_view lu = working_copy(plan, a);
-    *pivots = fh_plan_temp(plan, ACL_INT32, &shape);
-    fh_factor(plan, &(fh_factorisation){FH_LU, &lu, pivots, .failure = failure, .name = a->name});
-    return lu;
+    lu_factors f = {.lu = working_copy(plan, a)};
+    fh_view batch = fh_matrix_batch(&f.lu);
+    f.pivots = fh_plan_temp(plan, ACL_INT32, &shape);
+    f.extreme = fh_find_extremes(plan, &batch);
+    size_t branch = fh_branch_begin(plan, &f.extreme);
+    f.shifts = fh_balance_both(plan, &batch);
+    fh_branch_end(plan, branch);
+    fh_factor(plan, &(fh_factorisation){FH_LU, &f.lu, &f.pivots, .failure = failure, .name = a->name});
+    return f;
+}
+
+/* Takes from each logarithm of the diagonal what the shifts of its row and column added. */
+static void unbalance_logarithms(fh_plan *plan, const lu_factors *f, const fh_view *logarithms)
+{
+    fh_view each, columns = transposed(&f->shifts.columns), unit = fh_view_real(-M_LN2);
+    fh_view_reshape(logarithms, &f->shifts.rows.shape, &each);
+    size_t branch = fh_branch_begin(plan, &f->extreme);
+    FH_MAP(plan, add, ACL_DOUBLE, &columns, &columns, &f->shifts.rows);
+    FH_MAP(plan, fma, ACL_DOUBLE, &each, &columns, &unit, &each);
+    fh_branch_end(plan, branch);
 }
 
 /* The determinant is the product of U's diagonal, negated for each pivot that exchanged two rows. */
 static void determinant(fh_plan *plan, const fh_view *a, const fh_view *sign, const fh_view *log_magnitude)
 {
-    fh_view pivots, lu = factor_lu(plan, a, &pivots, NULL), diagonal = fh_view_diagonal(&lu, 0);
+    lu_factors f = factor_lu(plan, a, NULL);
+    fh_view diagonal = fh_view_diagonal(&f.lu, 0);
     aclDataType wide = fh_promote(a->dtype, ACL_DOUBLE);
     unsigned last = 1U << (diagonal.shape.rank - 1);
     fh_view reals = fh_plan_temp(plan, ACL_DOUBLE, &diagonal.shape);
     FH_MAP(plan, abs, wide, &reals, &diagonal);
-    fh_reduce_as(
-        plan, &(fh_reduction){FH_SUM, ACL_DOUBLE, last, log_magnitude, {&reals}, .formula = FH_FORMULA_log});
+    FH_MAP(plan, log, ACL_DOUBLE, &reals, &reals);
+    unbalance_logarithms(plan, &f, &reals);
+    fh_reduce(plan, FH_SUM, ACL_DOUBLE, log_magnitude, &reals, last);
 
     fh_view rows = fh_view_index(&(fh_shape){1, {rows_of(a)}}), one = fh_view_real(1),
             minus_one = fh_view_real(-1);
     fh_view signs = fh_plan_temp(plan, wide, &diagonal.shape);
     rows.offset = 1;
-    FH_MAP(plan, one_hot, ACL_DOUBLE, &reals, &pivots, &rows, &one, &minus_one);
+    FH_MAP(plan, one_hot, ACL_DOUBLE, &reals, &f.pivots, &rows, &one, &minus_one);
     FH_MAP(plan, sign, wide, &signs, &diagonal);
     fh_reduce_as(plan,
                  &(fh_reduction){FH_PRODUCT, wide, last, sign, {&signs, &reals}, .formula = FH_FORMULA_mul});
@@ -281,14 +354,59 @@ static aclnnStatus plan_logdet(fh_call *call, const aclnnLogdet_arguments *a)
 static aclnnStatus plan_inverse(fh_call *call, const aclnnInverse_arguments *a)
 {
     const fh_view *self = a->self;
-    fh_view *out, pivots;
+    fh_view *out;
     FH_TRY(require_square(call, self));
     FH_TRY(fh_result(call, self->dtype, &self->shape, 0, &out));
-    fh_view lu = factor_lu(call->plan, self, &pivots, "holds a singular matrix");
-    fh_view inverse = fh_dense_output(call->plan, out, lu.dtype);
-    fh_factor(call->plan, &(fh_factorisation){FH_INVERT, &inverse, &pivots, .known = &lu});
+    lu_factors f = factor_lu(call->plan, self, "holds a singular matrix");
+    fh_view inverse = fh_dense_output(call->plan, out, f.lu.dtype), batch = fh_matrix_batch(&inverse);
+    fh_factor(call->plan, &(fh_factorisation){FH_INVERT, &inverse, &f.pivots, .known = &f.lu});
+    /* The inverse of A is C (R A C)^-1 R. */
+    fh_view rows = transposed(&f.shifts.columns), columns = transposed(&f.shifts.rows);
+    size_t branch = fh_branch_begin(call->plan, &f.extreme);
+    fh_shift(call->plan, &batch, &rows, &columns);
+    fh_branch_end(call->plan, branch);
     fh_store_dense_output(call->plan, out, &inverse);
     return ACLNN_SUCCESS;
+}
+
+/* Solves again, as (R op(A) C) Y = R B S with X = C Y / S. */
+static void solve_balanced(fh_plan *plan, fh_factorisation solve, const fh_view *b)
+{
+    fh_view triangle = fh_plan_temp(plan, solve.known->dtype, &solve.known->shape);
+    fh_view a = fh_matrix_batch(&triangle), x = fh_matrix_batch(solve.matrix);
+    store_triangle(plan, &triangle, solve.known, !solve.upper);
+    if (solve.unit_diagonal) {
+        fh_view diagonal = fh_diagonal_column(&a), one = fh_view_integer(1);
+        fh_copy(plan, &diagonal, &one);
+    }
+    a = solve.transposed ? transposed(&a) : a;
+    fh_balance shifts = fh_balance_both(plan, &a);
+    fh_copy(plan, solve.matrix, b);
+    fh_view sides = fh_balancing_shifts(plan, &x, FH_EACH_COLUMN, &shifts.rows);
+    fh_shift(plan, &x, &shifts.rows, &sides);
+
+    solve.known = &triangle;
+    solve.unit_diagonal = false;
+    fh_factor(plan, &solve);
+    fh_view rows = transposed(&shifts.columns), opposite = fh_opposite_shifts(plan, &sides);
+    fh_shift(plan, &x, &rows, &opposite);
+}
+
+/* The first try has gone wrong only if the diagonal, B or X has an extreme element. That spares a pass
+   over A. */
+static void solve_triangular(fh_plan *plan, const fh_factorisation *solve, const fh_view *b)
+{
+    fh_view a = fh_matrix_batch(solve->known), x = fh_matrix_batch(solve->matrix);
+    fh_view diagonal = fh_diagonal_column(&a);
+    fh_copy(plan, solve->matrix, b);
+    fh_view in_diagonal = fh_find_extremes(plan, &diagonal), in_b = fh_find_extremes(plan, &x);
+    fh_factor(plan, solve);
+    fh_view extreme = fh_find_extremes(plan, &x);
+    FH_MAP(plan, where, ACL_BOOL, &extreme, &in_diagonal, &in_diagonal, &extreme);
+    FH_MAP(plan, where, ACL_BOOL, &extreme, &in_b, &in_b, &extreme);
+    size_t branch = fh_branch_begin(plan, &extreme);
+    solve_balanced(plan, *solve, b);
+    fh_branch_end(plan, branch);
 }
 
 /* A X = B is X^T A^T = B^T, which is what LAPACK sees. */
@@ -310,10 +428,11 @@ static aclnnStatus plan_triangular_solve(fh_call *call, const aclnnTriangularSol
 
     fh_view repeated = fh_view_expand(square, &squares), known = fh_dense(call->plan, &repeated, dtype);
     fh_view solution = fh_dense_output(call->plan, x, dtype);
-    fh_copy(call->plan, &solution, b);
-    fh_factor(call->plan,
-              &(fh_factorisation){FH_TRIANGULAR_SOLVE, &solution, .known = &known, .upper = !upper,
-                                  .transposed = a->transpose, .unit_diagonal = a->unitriangular});
+    if (fh_view_count(x) > 0)
+        solve_triangular(call->plan,
+                         &(fh_factorisation){FH_TRIANGULAR_SOLVE, &solution, .known = &known, .upper = !upper,
+                                             .transposed = a->transpose, .unit_diagonal = a->unitriangular},
+                         b);
     fh_store_dense_output(call->plan, x, &solution);
     store_triangle(call->plan, triangle, &repeated, upper);
     return ACLNN_SUCCESS;
