@@ -20,7 +20,7 @@ typedef struct job {
     const fh_histogram_params *params;
     int64_t bins;
     bool ranged, weighted;
-    double low, high;
+    const double *edges;
     atomic_bool stray; /* a bin number was out of bounds */
 } job;
 
@@ -36,13 +36,15 @@ static const void *load(const fh_view *view, const fh_route *route, int64_t firs
 
 static void count_in_range(const job *j, int64_t *counts, const double *x, int64_t n)
 {
-    int32_t bin[BLOCK];
-    double low = j->low, high = j->high, bins = (double)j->bins;
+    int32_t nearest[BLOCK];
+    const double *edges = j->edges;
+    int64_t bins = j->bins;
+    double low = edges[0], high = edges[bins];
 #pragma omp simd
     for (int64_t i = 0; i < n; i++)
-        bin[i] = (int32_t)histogram_bin(x[i], low, high, bins);
+        nearest[i] = (int32_t)histogram_edge(x[i], low, high, (double)bins);
     for (int64_t i = 0; i < n; i++)
-        counts[bin[i]]++;
+        counts[histogram_bin(x[i], nearest[i], edges[nearest[i]], bins)]++;
 }
 
 static void add_numbered(job *j, void *totals, const int64_t *bin, const double *weights, int64_t n)
@@ -96,12 +98,10 @@ aclError fh_cpu_histogram(const fh_plan *plan, const fh_step *step)
              .ranged = fh_view_in_memory(&step->view[FH_HISTOGRAM_RANGE]),
              .weighted = fh_view_in_memory(&step->view[FH_HISTOGRAM_WEIGHTS])};
     if (j.ranged) {
-        const double *range = (const double *)fh_view_start(&step->view[FH_HISTOGRAM_RANGE]);
-        j.low = range[0] - (range[0] == range[1]);
-        j.high = range[1] + (range[0] == range[1]);
-        if (!isfinite(j.high - j.low))
+        j.edges = (const double *)fh_view_start(&step->view[FH_HISTOGRAM_RANGE]);
+        if (!isfinite(j.edges[0]) || !isfinite(j.edges[j.bins]))
             return fh_fail(ACLNN_ERR_PARAM_INVALID, "%s: the range of %s, %g to %g, is not finite",
-                           plan->name, in->name, j.low, j.high);
+                           plan->name, in->name, j.edges[0], j.edges[j.bins]);
     }
     int threads = fh_threads_for((double)fh_view_count(in));
     threads = (int)FH_MIN(threads, totals->shape.dim[0]);

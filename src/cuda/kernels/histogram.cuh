@@ -11,10 +11,8 @@ KERNEL(histogram, FH_CUDA_THREADS)
     double low = 0, high = 0;
     if (RANGED) {
         low = load<double>(a.table, 0);
-        high = load<double>(a.table, 1);
-        if (low == high)
-            low -= 1, high += 1;
-        if (!(f64_abs(high - low) < F64_INFINITY))
+        high = load<double>(a.table, a.length);
+        if (!(f64_abs(low) < F64_INFINITY && f64_abs(high) < F64_INFINITY))
             return fail(a, {0, low, high});
     }
     __shared__ unsigned counts[LOCAL + 1];
@@ -24,7 +22,9 @@ KERNEL(histogram, FH_CUDA_THREADS)
     for (Index i = blockIdx.x * FH_CUDA_THREADS + threadIdx.x; i < a.count;
          i += gridDim.x * FH_CUDA_THREADS) {
         const auto x = elements::cast(elements::get(a, place{}.moved(a, 0, i)));
-        const uint64_t bin = RANGED ? (uint64_t)histogram_bin(x, low, high, a.length) : (uint64_t)x;
+        uint64_t bin = RANGED ? (uint64_t)histogram_edge(x, low, high, a.length) : (uint64_t)x;
+        if (RANGED)
+            bin = histogram_bin(x, bin, load<double>(a.table, bin), a.length);
         if (bin >= a.length) {
             if (!RANGED)
                 fail(a);

@@ -53,10 +53,17 @@ FH_INLINE uint32_t sort_key_b8(fh_b8 x)
     return x != 0;
 }
 
-/* The bin of x among `bins` equal ones on [low, high], the last of which is closed; `bins` if x is
-   outside. */
-FH_INLINE double histogram_bin(double x, double low, double high, double bins)
+/* The number of the edge that is nearest to x, among the lower edges of `bins` equal bins on [low, high];
+   `bins` if x is outside. */
+FH_INLINE double histogram_edge(double x, double low, double high, double bins)
 {
-    double place = (x - low) * bins / (high - low), last = bins - 1;
+    double scale = high - low < F64_INFINITY ? 1 : 0.5;
+    double place = (x * scale - low * scale) / (high * scale - low * scale) * bins + 0.5, last = bins - 1;
     return ((x >= low) & (x <= high)) ? (place < last ? place : last) : bins;
+}
+
+/* The bin of x, from the number and the value of that edge. */
+FH_INLINE int64_t histogram_bin(double x, int64_t nearest, double edge, int64_t bins)
+{
+    return nearest - ((x < edge) & (nearest < bins));
 }

@@ -1,7 +1,9 @@
 /* Evenly spaced numbers. Each comes from its own position, in f64 or i64, so no error builds up. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
+#include "math/real/spacing.h"
 #include "ops/core/declare.h"
 #include "ops/core/scalar.h"
 
@@ -27,11 +29,14 @@ static double length_of(double steps, bool inclusive)
 static double real_length(const fh_view *const limits[3], const fh_view *out, bool inclusive)
 {
     double start = fh_scalar_real(limits[START]), end = fh_scalar_real(limits[END]);
-    double step = fh_scalar_real(limits[STEP]), steps = (end - start) / step;
-    if (steps < 0)
+    double step = fh_scalar_real(limits[STEP]);
+    if (end != start && (end < start) != (step < 0))
         return -1;
+    double steps = isfinite(end - start) ? (end - start) / step : end / step - start / step;
+    if (end != start)
+        steps = fmax(steps, DBL_MIN);
 
-    double slack = (fabs(start) + fabs(end)) / fabs(step) * 0x1p-22,
+    double slack = (fabs(start / step) + fabs(end / step)) * 0x1p-22,
            given = out ? (double)fh_view_count(out) : -1;
     bool explained =
         given >= length_of(steps - slack, inclusive) && given <= length_of(steps + slack, inclusive);
@@ -80,20 +85,23 @@ static aclnnStatus space_result(fh_call *call, const fh_view *start, const fh_vi
     return fh_result(call, ACL_FLOAT, &(fh_shape){1, {steps}}, FH_ANY_DTYPE | FH_SAME_COUNT, out);
 }
 
-/* Each half is measured from its own end, so both ends are exact and the whole is symmetric. */
+/* Points that f64 can hold are exact. A narrower float needs less: steps from the point that is nearest to 0
+   never cancel much, so they are within a few ULP of f64. */
 static void space_evenly(fh_call *call, const fh_view *out, const fh_view *start, const fh_view *end)
 {
-    int64_t count = out->shape.dim[0], half = (count + 1) / 2;
-    double low = fh_scalar_real(start), high = fh_scalar_real(end), gaps = (double)FH_MAX(count - 1, 1);
-    /* Between two numbers the step is multiplied by zero, and only has to be finite. */
-    double spacing = count <= 2 ? 0 : isfinite(high - low) ? (high - low) / gaps : high / gaps - low / gaps;
-    fh_view step = fh_view_real(spacing);
-
-    fh_view front = fh_view_slice(out, 0, 0, half, 1), from_start = fh_view_index(&front.shape);
-    fh_view back = fh_view_slice(out, 0, half, count - half, 1), from_end = fh_view_index(&back.shape);
-    from_end.offset = half - (count - 1);
-    FH_MAP(call->plan, fma, ACL_DOUBLE, &front, &from_start, &step, start);
-    FH_MAP(call->plan, fma, ACL_DOUBLE, &back, &from_end, &step, end);
+    double low = fh_scalar_real(start), high = fh_scalar_real(end);
+    double gaps = (double)FH_MAX(out->shape.dim[0] - 1, 1), spacing = (high - low) / gaps;
+    fh_view positions = fh_view_index(&out->shape);
+    if (fh_dtype_in(out->dtype, FH_FLOATS) && out->dtype != ACL_DOUBLE && isnormal(spacing) && gaps > 1) {
+        double nearest = fmin(fmax(round(-low / spacing), 0), gaps);
+        fh_view step = fh_view_real(spacing),
+                origin = fh_view_real(spaced_point_f64(nearest, gaps, low, high));
+        positions.offset = -(int64_t)nearest;
+        FH_MAP(call->plan, fma, ACL_DOUBLE, out, &positions, &step, &origin);
+    } else {
+        fh_view parts = fh_view_real(gaps);
+        FH_MAP(call->plan, spaced_point, ACL_DOUBLE, out, &positions, &parts, start, end);
+    }
 }
 
 static aclnnStatus plan_linspace(fh_call *call, const aclnnLinspace_arguments *a)

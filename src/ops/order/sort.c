@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "math/simd/half.h"
 #include "ops/core/declare.h"
 #include "ops/core/scalar.h"
 #include "plan/primitives/histogram.h"
@@ -83,6 +84,41 @@ static aclnnStatus plan_bincount(fh_call *call, const aclnnBincount_arguments *a
     return ACLNN_SUCCESS;
 }
 
+/* A bound as data of that dtype would hold it, if they can. */
+static double bound_as(aclDataType dtype, double x)
+{
+    double held = dtype == ACL_FLOAT     ? (float)x
+                  : dtype == ACL_FLOAT16 ? f32_from_f16(f32_to_f16((float)x))
+                  : dtype == ACL_BF16    ? f32_from_bf16(f32_to_bf16((float)x))
+                                         : x;
+    return isfinite(held) ? held : x;
+}
+
+/* The least and the largest element, or 1 to either side if they are equal. */
+static void find_range(fh_plan *plan, const fh_view *self, const fh_view ends[2])
+{
+    fh_view equal = fh_plan_temp(plan, ACL_DOUBLE, &ends->shape);
+    fh_reduce_as(
+        plan,
+        &(fh_reduction){
+            FH_EXTREMES, self->dtype, (1U << self->shape.rank) - 1, &ends[0], {self}, .second = &ends[1]});
+    FH_MAP(plan, eq, ACL_DOUBLE, &equal, &ends[0], &ends[1]);
+    FH_MAP(plan, sub, ACL_DOUBLE, &ends[0], &ends[0], &equal);
+    FH_MAP(plan, add, ACL_DOUBLE, &ends[1], &ends[1], &equal);
+}
+
+/* Between the ends, each edge is the nearest value of the data's dtype, if that is a float. */
+static void fill_edges(fh_plan *plan, aclDataType dtype, const fh_view *edges, const fh_view ends[2])
+{
+    int64_t bins = edges->shape.dim[0] - 1;
+    fh_view inner = fh_view_slice(edges, 0, 1, bins - 1, 1), positions = fh_view_index(&inner.shape);
+    fh_view rounded = fh_output_as(plan, &inner, fh_dtype_in(dtype, FH_FLOATS) ? dtype : ACL_DOUBLE);
+    fh_view parts = fh_view_real((double)bins);
+    positions.offset = 1;
+    FH_MAP(plan, spaced_point, ACL_DOUBLE, &rounded, &positions, &parts, &ends[0], &ends[1]);
+    fh_store_output(plan, &inner, &rounded);
+}
+
 static aclnnStatus plan_histc(fh_call *call, const aclnnHistc_arguments *a)
 {
     const fh_view *self = a->self;
@@ -90,25 +126,21 @@ static aclnnStatus plan_histc(fh_call *call, const aclnnHistc_arguments *a)
     double low = fh_scalar_real(a->min), high = fh_scalar_real(a->max);
     FH_REQUIRE(call, bins > 0 && bins < INT32_MAX, "bins is %" PRId64 "; it must be from 1 to 2^31 - 2",
                bins);
-    FH_REQUIRE(call, low <= high && isfinite(high - low),
+    FH_REQUIRE(call, low <= high && isfinite(low) && isfinite(high),
                "min and max are %g and %g; they must be finite and in order", low, high);
     fh_view *out;
     FH_TRY(fh_result(call, self->dtype, &(fh_shape){1, {bins}}, 0, &out));
 
-    fh_view range = fh_plan_temp(call->plan, ACL_DOUBLE, &(fh_shape){1, {2}});
-    fh_view ends[] = {fh_view_select(&range, 0, 0), fh_view_select(&range, 0, 1)},
-            given[] = {fh_view_real(low), fh_view_real(high)};
+    fh_view edges = fh_plan_temp(call->plan, ACL_DOUBLE, &(fh_shape){1, {bins + 1}});
+    fh_view ends[] = {fh_view_select(&edges, 0, 0), fh_view_select(&edges, 0, bins)},
+            given[] = {fh_view_real(bound_as(self->dtype, low)), fh_view_real(bound_as(self->dtype, high))};
     if (low == high && fh_view_count(self) > 0)
-        fh_reduce_as(call->plan, &(fh_reduction){FH_EXTREMES,
-                                                 self->dtype,
-                                                 (1U << self->shape.rank) - 1,
-                                                 &ends[0],
-                                                 {self},
-                                                 .second = &ends[1]});
+        find_range(call->plan, self, ends);
     else
         for (int i = 0; i < 2; i++)
             fh_copy(call->plan, &ends[i], &given[i]);
-    fh_histogram(call->plan, out, self, NULL, &range);
+    fill_edges(call->plan, self->dtype, &edges, ends);
+    fh_histogram(call->plan, out, self, NULL, &edges);
     return ACLNN_SUCCESS;
 }
 

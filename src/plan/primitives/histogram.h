@@ -1,9 +1,9 @@
 /* histogram: counts, or adds the weights of, the elements that fall in each bin.
 
    The step's views are those named by FH_HISTOGRAM_*; those in memory are contiguous. Without a range the
-   elements are the bins' numbers, and one that is out of bounds fails the step. With one, histogram_bin of
-   math/real/order.h places them, after a range of one point has been widened by 1 each way; one that is not
-   finite fails the step. Weights are added in the order of the elements. */
+   elements are the bins' numbers, and one that is out of bounds fails the step. With one, a bin holds the
+   elements from its lower edge to below the next, and the last bin is closed. A range that is not finite
+   fails the step. Weights are added in the order of the elements. */
 #pragma once
 
 #include "plan/kernel.h"
@@ -14,7 +14,7 @@ enum {
                             space */
     FH_HISTOGRAM_IN,
     FH_HISTOGRAM_WEIGHTS, /* shaped as the elements, or a scalar to count them */
-    FH_HISTOGRAM_RANGE,   /* f64 [2], or a scalar */
+    FH_HISTOGRAM_RANGE,   /* f64 [bins + 1]: the edges, evenly spaced but for rounding; or a scalar */
 };
 
 typedef struct fh_histogram_params {
