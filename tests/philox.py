@@ -15,7 +15,8 @@ def philox(counter, key):
     return np.stack([x0, x1, x2, x3], -1).astype(np.uint32)
 
 
-def words(seed, offset, count, dtype):
-    blocks = np.arange(count * np.dtype(dtype).itemsize // 16 + 1)
-    counter = np.broadcast_arrays(offset % 2**32, offset >> 32, blocks, 0)
+def words(seed, offset, count, dtype, series=0):
+    size = np.dtype(dtype).itemsize
+    blocks = np.arange(count * size // 16 + 1) + (series << 48) * size // 16
+    counter = np.broadcast_arrays(offset % 2**32, offset >> 32, blocks % 2**32, blocks >> 32)
     return philox(counter, (seed % 2**32, seed >> 32)).ravel().view(dtype)[:count]

@@ -65,3 +65,35 @@ def test_permutations_put_anything_anywhere(n):
         expected = len(values) / kinds
         statistic = ((values.bincount(minlength=kinds) - expected) ** 2 / expected).sum()
         assert statistic < kinds + 6 * (2 * kinds) ** 0.5
+
+
+@pytest.mark.parametrize(("n", "draws"), [(512, 3000), (2049, 3000)])
+def test_neighbours_stay_together_only_by_chance(n, draws):
+    out = torch.empty(n, dtype=torch.int64)
+    together = sum(int((run("Randperm", [n, seed, 0], out).diff() == 1).sum()) for seed in range(draws))
+    assert abs(together - draws * (n - 1) / n) < 4.5 * draws**0.5
+
+
+def test_integers_of_a_wide_range_are_uniform():
+    """With one word for each, half would be multiples of 3."""
+    counts = (drawn("InplaceRandom", 30_000, torch.int64, -3 * 2**61, 3 * 2**61, 1, 0) % 3).bincount()
+    assert (counts - 10_000).abs().max() < 400
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+@pytest.mark.parametrize("replacement", [False, True])
+@pytest.mark.parametrize("samples", [1, 2])
+def test_multinomial_at_both_ends_of_the_range(dtype, replacement, samples):
+    info, count = torch.finfo(dtype), 4000
+    for unit in info.tiny * info.eps, info.max / 4:
+        weights = (torch.tensor([0, 1, 0, 3, 4, 0], dtype=torch.float64) * unit).to(dtype).expand(count, 6)
+        out = run("Multinomial", [weights, samples, replacement, 3, 0], torch.empty((count, samples)).long())
+        assert set(out.unique().tolist()) == {1, 3, 4}
+        assert (out[:, 0].bincount() / count - torch.tensor([0, 1, 0, 3, 4]) / 8).abs().max() < 0.035
+
+
+def test_multinomial_never_draws_a_weight_of_zero_first():
+    weights = torch.tensor([0, 1e-45]).expand(1000, 2)
+    for samples in 1, 2:
+        out = run("Multinomial", [weights, samples, False, 3, 0], torch.empty((1000, samples)).long())
+        assert (out[:, 0] == 1).all()

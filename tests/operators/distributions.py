@@ -116,7 +116,10 @@ def exponential(make):
 
 
 def integers(least, count):
-    values = [least + (int(word) * count >> 64) for word in words(SEED, OFFSET, COUNT, np.uint64)]
+    high, low = words(SEED, OFFSET, COUNT, np.uint64), [0] * COUNT
+    if count >> 32:
+        low = words(SEED, OFFSET, COUNT, np.uint64, series=1)
+    values = [least + ((int(a) << 64 | int(b)) * count >> 128) for a, b in zip(high, low, strict=True)]
     return torch.tensor(values).view(SHAPE)
 
 
@@ -197,7 +200,7 @@ def randperm(make):
         assert torch.equal(wide(out).long().sort().values, torch.arange(len(out)))
         assert (wide(out) == torch.arange(len(out))).sum() < 9
 
-    for n in 0, 1, 128, *([257, 5000] if make.dtype in ("f32", "f64", "i16", "i32", "i64") else []):
+    for n in 0, 1, 128, *([2049, 5000] if make.dtype in ("f32", "f64", "i16", "i32", "i64") else []):
         yield Case([n, SEED, OFFSET], make.empty((n,)), check=is_permutation)
     if make.dtype in ("i8", "u8", "bf16"):
         yield Case([300, SEED, OFFSET], make.empty((300,)), refused=INVALID_PARAMETER, naming="n is")

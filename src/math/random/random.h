@@ -38,6 +38,13 @@ FH_INLINE uint64_t scale_word(uint64_t word, uint64_t range)
     return word_high * range_high + (middle >> 32) + (((uint32_t)middle + word_low * range_high) >> 32);
 }
 
+/* The same of 128 bits, with a bias under range / 2^128. */
+FH_INLINE uint64_t scale_words(uint64_t high, uint64_t low, uint64_t range)
+{
+    uint64_t fraction = high * range;
+    return scale_word(high, range) + (fraction + scale_word(low, range) < fraction);
+}
+
 /* 32 bits from the low 32 of x, different for each key and round. */
 FH_INLINE vu64 permutation_hash(vu64 x, vu64 key, uint64_t round)
 {
@@ -49,14 +56,15 @@ FH_INLINE vu64 permutation_hash(vu64 x, vu64 key, uint64_t round)
 
 /* A permutation of [0, count) for each key. Position i is a cell of a nearly square grid, 2^bits wide, whose
    coordinates take turns to be moved by a hash of the other: a Feistel network. The few cells past `count`
-   are passed through again. */
+   are passed through again. With r rounds, the chance of any pair of results is off by about count^(1 - r/4)
+   of itself. */
 FH_INLINE vu64 permuted_i64(vu64 i, vu64 count, vu64 bits, vu64 key)
 {
     vu64 last_column = (u64_of((uint64_t)1) << bits) - 1, height = (count + last_column) >> bits;
     vm64 moving = ~u64_of((uint64_t)0);
     do {
         vu64 row = i >> bits, column = i & last_column;
-        FH_UNROLL for (uint64_t round = 0; round < 6; round += 2)
+        FH_UNROLL for (uint64_t round = 0; round < 10; round += 2)
         {
             column = (column + permutation_hash(row, key, round)) & last_column;
             row += u64_multiply_low(permutation_hash(column, key, round + 1), height) >> 32;

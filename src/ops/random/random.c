@@ -123,10 +123,15 @@ static aclnnStatus draw_integers(fh_call *call, const fh_view *self, int64_t lea
                                  const fh_generator *generator)
 {
     FH_TRY(fh_check_generator(call, generator));
-    fh_view words = fh_random_words(&self->shape, ACL_UINT64, 0);
-    fh_view start = fh_view_integer(least),
-            range = fh_view_integer((int64_t)((uint64_t)most - (uint64_t)least + 1));
-    FH_RANDOM(call->plan, generator, random_integer, ACL_INT64, self, &words, &start, &range);
+    uint64_t count = (uint64_t)most - (uint64_t)least + 1;
+    fh_view words = fh_random_words(&self->shape, ACL_UINT64, 0),
+            more = fh_random_words(&self->shape, ACL_UINT64, 1);
+    fh_view start = fh_view_integer(least), range = fh_view_integer((int64_t)count);
+    /* One word favours some results by count / 2^64, unless the count divides 2^64. */
+    if (count >> 32 && count & (count - 1))
+        FH_RANDOM(call->plan, generator, random_wide_integer, ACL_INT64, self, &words, &more, &start, &range);
+    else
+        FH_RANDOM(call->plan, generator, random_integer, ACL_INT64, self, &words, &start, &range);
     return ACLNN_SUCCESS;
 }
 

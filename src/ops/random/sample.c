@@ -9,8 +9,8 @@
 #include "plan/primitives/search.h"
 #include "plan/primitives/sort.h"
 
-/* Up to this length, where every permutation can come up, they are drawn exactly, by sorting random keys. */
-enum { LONGEST_SORTED_PERMUTATION = 256 };
+/* Up to this length permutations come from sorting random keys: a small network mixes too slowly. */
+enum { LONGEST_SORTED_PERMUTATION = FH_SHORT_SORT };
 
 static aclnnStatus plan_randperm(fh_call *call, int64_t n, const fh_generator *generator)
 {
@@ -41,7 +41,18 @@ static void check_totals(fh_plan *plan, fh_view totals)
 {
     totals.name = "self";
     fh_fail_if(plan, FH_FORMULA_bad_total, ACL_DOUBLE, 1, (const fh_view *[]){&totals},
-               "has a row whose sum is not positive and finite");
+               "has a row whose sum is not positive");
+}
+
+/* The largest weight of each row, which must be positive. */
+static fh_view largest_weights(fh_plan *plan, const fh_view *weights)
+{
+    unsigned last = 1U << (weights->shape.rank - 1);
+    fh_shape rows = fh_reduced_shape(&weights->shape, last, true);
+    fh_view largest = fh_plan_temp(plan, ACL_DOUBLE, &rows);
+    fh_reduce(plan, FH_MAXIMUM, weights->dtype, &largest, weights, last);
+    check_totals(plan, largest);
+    return largest;
 }
 
 /* Each sample is where a uniform point falls among the running totals. */
@@ -52,6 +63,12 @@ static void draw_with_replacement(fh_plan *plan, const fh_generator *generator, 
     fh_view running = fh_plan_temp(plan, ACL_DOUBLE, &weights->shape),
             points = fh_plan_temp(plan, ACL_DOUBLE, &out->shape);
     fh_view totals = fh_view_slice(&running, last, weights->shape.dim[last] - 1, 1, 1);
+    /* Only the totals of f64 could overflow, or be subnormal. */
+    if (weights->dtype == ACL_DOUBLE) {
+        fh_view largest = largest_weights(plan, weights);
+        FH_MAP(plan, div, ACL_DOUBLE, &running, weights, &largest);
+        weights = &running;
+    }
     fh_scan(plan, FH_SUM, &running, NULL, weights, last);
     check_totals(plan, totals);
     fh_view words = fh_random_words(&out->shape, ACL_DOUBLE, 0), zero = fh_view_real(0),
@@ -62,21 +79,28 @@ static void draw_with_replacement(fh_plan *plan, const fh_generator *generator, 
     fh_search(plan, ACL_DOUBLE, out, &points, &running, NULL, true);
 }
 
-/* A race: each category arrives after an exponential time over its weight, and the first ones win. */
+/* A race: each category arrives after an exponential time over its weight, and the first ones win. Times are
+   in f64, since in f32 the shortest of many would tie. Weights of f64 race in logarithms, which cannot
+   overflow. */
 static void draw_without_replacement(fh_plan *plan, const fh_generator *generator, const fh_view *out,
                                      const fh_view *weights)
 {
-    int last = weights->shape.rank - 1;
-    fh_shape rows = fh_reduced_shape(&weights->shape, 1U << last, false);
-    aclDataType compute = fh_widened(weights->dtype);
-    fh_view totals = fh_plan_temp(plan, ACL_DOUBLE, &rows),
-            speeds = fh_plan_temp(plan, compute, &weights->shape);
-    fh_reduce(plan, FH_MAXIMUM, weights->dtype, &totals, weights, 1U << last);
-    check_totals(plan, totals);
-    fh_view words = fh_random_words(&weights->shape, compute, 0), mean = fh_view_real(1);
-    FH_RANDOM(plan, generator, exponential, compute, &speeds, &words, &mean);
-    FH_MAP(plan, div, compute, &speeds, weights, &speeds);
-    fh_sort(plan, NULL, out, &speeds, last, true);
+    largest_weights(plan, weights);
+    fh_view speeds = fh_plan_temp(plan, ACL_DOUBLE, &weights->shape);
+    fh_view words = fh_random_words(&weights->shape, ACL_DOUBLE, 0), mean = fh_view_real(1);
+    FH_RANDOM(plan, generator, exponential, ACL_DOUBLE, &speeds, &words, &mean);
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term weight = fh_load(&b, weights), time = fh_load(&b, &speeds);
+    if (weights->dtype == ACL_DOUBLE) {
+        weight = FH_APPLY(&b, log, ACL_DOUBLE, weight);
+        time = FH_APPLY(&b, log, ACL_DOUBLE, time);
+        fh_store(&b, &speeds, FH_APPLY(&b, sub, ACL_DOUBLE, weight, time));
+    } else {
+        fh_store(&b, &speeds, FH_APPLY(&b, div, ACL_DOUBLE, weight, time));
+    }
+    fh_map_program(&b);
+    fh_sort(plan, NULL, out, &speeds, weights->shape.rank - 1, true);
 }
 
 static aclnnStatus plan_multinomial(fh_call *call, const fh_view *self, int64_t samples, bool replacement,
@@ -96,7 +120,8 @@ static aclnnStatus plan_multinomial(fh_call *call, const fh_view *self, int64_t 
     FH_TRY(fh_result(call, ACL_INT64, &shape, 0, &out));
     fh_fail_if(call->plan, FH_FORMULA_bad_weight, fh_widened(self->dtype), 1, &self,
                "holds a weight that is negative or not finite");
-    (replacement ? draw_with_replacement : draw_without_replacement)(call->plan, generator, out, self);
+    (replacement || samples == 1 ? draw_with_replacement : draw_without_replacement)(call->plan, generator,
+                                                                                     out, self);
     return ACLNN_SUCCESS;
 }
 
