@@ -9,22 +9,65 @@
 #include "plan/compose/composer.h"
 #include "plan/compose/layer.h"
 #include "plan/formula.h"
+#include "plan/primitives/branch.h"
+#include "plan/primitives/find.h"
 #include "plan/primitives/matmul.h"
 
 enum { LEAST_QUERIES = 256 };
+
+static bool may_exclude(const fh_attention *a)
+{
+    return fh_view_in_memory(&a->shift) || fh_view_in_memory(&a->mask);
+}
+
+/* An excluded score becomes -inf, even if it was NaN. */
+static void shift_and_mask(fh_plan *plan, const fh_attention *a, const fh_view *scores)
+{
+    fh_view lowest = fh_view_real(-INFINITY);
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term score = fh_load(&b, scores);
+    if (fh_view_in_memory(&a->shift))
+        score = FH_APPLY(&b, shifted_score, ACL_FLOAT, score, fh_load(&b, &a->shift));
+    if (fh_view_in_memory(&a->mask))
+        score = FH_APPLY(&b, where, ACL_FLOAT, fh_load(&b, &a->mask), fh_load(&b, &lowest), score);
+    fh_store(&b, scores, score);
+    fh_map_program(&b);
+}
+
+/* The product in which a value of weight 0 counts for nothing, even if it is not finite. The finite values
+   are summed first. Then each infinity is added where it has weight, and NaN stands for both. */
+static void weigh_carefully(fh_plan *plan, const fh_attention *a, const fh_view *weights)
+{
+    fh_view values = fh_plan_temp(plan, a->value.dtype, &a->value.shape);
+    fh_view reached = fh_plan_temp(plan, ACL_FLOAT, &a->out.shape), zero = fh_view_real(0);
+    FH_MAP(plan, nan_to_num, values.dtype, &values, &a->value, &zero, &zero, &zero);
+    fh_matmul(plan, &a->out, weights, &values);
+    for (int negative = 0; negative < 2; negative++) {
+        fh_view infinity = fh_view_real(negative ? -INFINITY : INFINITY);
+        FH_MAP(plan, is_nan_or, ACL_FLOAT, &values, &a->value, &infinity);
+        fh_matmul(plan, &reached, weights, &values);
+        FH_MAP(plan, add_if_positive, ACL_FLOAT, &a->out, &a->out, &infinity, &reached);
+    }
+}
 
 static void attend(fh_plan *plan, const fh_attention *a)
 {
     fh_shape shape = a->query.shape;
     shape.dim[4] = a->key.shape.dim[3];
     fh_view scores = fh_plan_temp(plan, ACL_FLOAT, &shape), keys = fh_view_transpose(&a->key, 3, 4);
-    const fh_view excluded = fh_view_real(-INFINITY),
-                  *shift = fh_view_in_memory(&a->shift) ? &a->shift : NULL;
-    fh_matmul_as(plan, &(fh_product){&scores, &a->query, &keys, a->scale, .addend = shift});
-    if (fh_view_in_memory(&a->mask))
-        FH_MAP(plan, where, ACL_FLOAT, &scores, &a->mask, &excluded, &scores);
+    fh_matmul_as(plan, &(fh_product){&scores, &a->query, &keys, a->scale, .addend = NULL});
+    if (may_exclude(a))
+        shift_and_mask(plan, a, &scores);
     fh_softmax(plan, &scores, &scores, 1U << 4);
     fh_matmul(plan, &a->out, &scores, &a->value);
+    if (!may_exclude(a))
+        return;
+    fh_view spoilt = fh_plan_temp(plan, ACL_BOOL, &(fh_shape){0});
+    fh_find(plan, FH_FORMULA_is_not_finite, ACL_FLOAT, false, &spoilt, 1, (const fh_view *[]){&a->out});
+    size_t branch = fh_branch_begin(plan, &spoilt);
+    weigh_carefully(plan, a, &scores);
+    fh_branch_end(plan, branch);
 }
 
 /* Softmax gives NaN to a query that may attend to nothing. Its result is 0. */
@@ -75,6 +118,6 @@ void fh_compose_attend(fh_composer *composer, const fh_step *step)
                                 view[FH_ATTEND_MASK],
                                 ((const fh_attend_params *)fh_step_params(step))->scale};
     attend_in_chunks(composer, &whole);
-    if (fh_view_in_memory(&whole.shift) || fh_view_in_memory(&whole.mask))
+    if (may_exclude(&whole))
         clear_blind_queries(&composer->plan, &whole);
 }
