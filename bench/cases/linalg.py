@@ -13,6 +13,7 @@ from declare import Case, Data, Group, Output, Prepared
 
 LIBRARY = Group("linalg", "Linear algebra, against a direct call of its library", ("library",), floor=0.9)
 GEOMETRY = Group("geometry", "Distances, cross products and grids")
+FOURIER = Group("fourier", "Fourier transforms in f64 and c128")
 
 SQUARES = [("f32", 1, 64), ("f32", 256, 16), ("f32", 1, 1000), ("f64", 1, 500)]
 RECTANGLES = [
@@ -173,6 +174,22 @@ def transforms() -> Iterator[Case]:
         yield Case("Stft", f"f32 480000 by {n}", [LIBRARY], given, library=Prepared(windowed))
 
 
+def double_transforms() -> Iterator[Case]:
+    """Stft is the one operator that takes these dtypes. Frames that do not overlap are plain transforms."""
+    for dtype, one_sided in ("f64", True), ("c128", False):
+        theirs, numpys = (torch.fft.rfft, np.fft.rfft) if one_sided else (torch.fft.fft, np.fft.fft)
+        for rows, n in (1, 4096), (256, 1000), (16, 10007), (1, 1 << 20):
+            out = Output((rows, n // 2 + 1 if one_sided else n, 1), "c128")
+            yield Case(
+                "Stft",
+                label(dtype, rows, n),
+                [FOURIER],
+                [Data((rows, n), dtype), None, out, n, n, n, False, one_sided, True],
+                torch=lambda x, *_, transform=theirs: transform(x)[..., None],
+                numpy=lambda x, *_, transform=numpys: transform(x)[..., None],
+            )
+
+
 def cases() -> Iterator[Case]:
-    for family in factorisations, products, distances, transforms:
+    for family in factorisations, products, distances, transforms, double_transforms:
         yield from family()

@@ -1,5 +1,6 @@
-/* The fft primitive in f32 and c64, on KISS FFT. That is quadratic in a prime factor of the length, so a
-   length with a large one is turned into a convolution of a good length, after Bluestein. */
+/* The fft primitive, on KISS FFT. That is quadratic in a prime factor of the length, so a length with a large
+   one is turned into a convolution of a good length, after Bluestein. Rows that KISS FFT cannot take as they
+   are pass through buffers of c128. */
 #include "plan/primitives/fft.h"
 
 #include <stdatomic.h>
@@ -10,24 +11,28 @@
 #include "base/macros.h"
 #include "cpu/device/parallel.h"
 #include "cpu/libraries/library.h"
-#include "cpu/primitives/fourier.h"
+#include "cpu/primitives/fft_module.h"
+#include "cpu/primitives/fft_roots.h"
+#include "math/core/rows.h"
 #include "runtime/device/arguments.h"
 
 enum { MOST_THREADS = 64, LARGEST_DIRECT_FACTOR = 31, MOST_KEPT_ELEMENTS = 1 << 21 };
 
-/* The tables and buffers for one length. KISS FFT writes to its own, so each thread has a set. */
+/* The tables and buffers for one length and dtype. KISS FFT writes to its own, so each thread has a set. */
 typedef struct transform {
     int n, padded; /* they differ for a convolution */
-    bool real;
+    aclDataType dtype;
+    const fh_fft_module *module; /* NULL for KISS FFT in f32 */
     void *kiss;
-    fh_c64 *first, *second; /* buffers, [padded] */
-    fh_c64 *chirp,
-        *filter; /* e^(-pi i j^2 / n), [n]; the transform of its conjugate over `padded`, [padded] */
-    fh_c64 memory[];
+    fh_c128 *first, *second; /* buffers, [padded], unless rows are taken as they are */
+    fh_c128 *chirp;          /* e^(-pi i j^2 / n), [n] */
+    fh_c128 *filter;         /* the transform of its conjugate, [padded] */
+    fh_c128 memory[];
 } transform;
 
 typedef struct job {
     const fh_view *out, *in;
+    const fh_fft_module *module;
     int threads;
     atomic_bool failed;
 } job;
@@ -38,132 +43,161 @@ static transform *_Atomic kept[MOST_THREADS];
 static void destroy(transform *t)
 {
     if (t)
-        free(t->kiss);
+        (t->module ? t->module->destroy : free)(t->kiss);
     free(t);
 }
 
-static bool has_large_factor(int n)
+static bool has_factor_above(int n, int largest)
 {
-    for (int factor = 2; factor <= LARGEST_DIRECT_FACTOR; factor++)
+    for (int factor = 2; factor <= largest; factor++)
         while (n % factor == 0)
             n /= factor;
     return n > 1;
 }
 
-/* KISS FFT transforms real rows of even length as such. */
-static bool stays_real(const transform *t)
+/* The length over which rows of n elements are transformed. */
+static int padded_length(int n)
 {
-    return t->real && t->n % 2 == 0 && t->padded == t->n;
+    if (!has_factor_above(n, LARGEST_DIRECT_FACTOR))
+        return n;
+    int padded = 2 * n;
+    while (has_factor_above(padded, 5))
+        padded += 2;
+    return padded;
+}
+
+static bool is_real(aclDataType dtype)
+{
+    return !fh_dtype_in(dtype, FH_COMPLEXES);
+}
+
+static bool needs_buffers(int n, aclDataType dtype)
+{
+    return has_factor_above(n, LARGEST_DIRECT_FACTOR) || (is_real(dtype) && n % 2);
 }
 
 static void make_filter(transform *t)
 {
-    memset(t->first, 0, t->padded * sizeof(fh_c64));
+    memset(t->first, 0, t->padded * sizeof(fh_c128));
     for (int64_t j = 0, period = 2 * (int64_t)t->n; j < t->n; j++) {
-        fh_c128 z = fh_root_of_unity(j * j % period, period);
-        t->chirp[j] = (fh_c64){(float)z.re, (float)z.im};
-        t->first[j] = (fh_c64){(float)(z.re / t->padded), (float)(-z.im / t->padded)};
+        fh_root z = fh_root_of_unity(j * j % period, period);
+        t->chirp[j] = (fh_c128){z.re, z.im};
+        t->first[j] = (fh_c128){z.re / t->padded, -z.im / t->padded};
         t->first[j ? t->padded - j : 0] = t->first[j];
     }
-    fh_kiss.fft(t->kiss, t->first, t->filter);
+    t->module->transform(t->kiss, t->first, t->filter);
 }
 
-static transform *create(int n, bool real)
+static transform *create(int n, aclDataType dtype, const fh_fft_module *module)
 {
-    transform head = {n, has_large_factor(n) ? fh_kiss.fft_next_fast_size(2 * n - 1) : n, .real = real};
-    size_t padded = head.padded;
-    size_t elements = head.padded > n ? 3 * padded + n : real && !stays_real(&head) ? 2 * padded : 0;
-    transform *t = malloc(sizeof *t + elements * sizeof(fh_c64));
+    bool buffered = needs_buffers(n, dtype), as_real = is_real(dtype) && !buffered;
+    int padded = padded_length(n);
+    size_t elements = padded > n ? 3 * (size_t)padded + n : buffered ? 2 * (size_t)n : 0;
+    transform *t = malloc(sizeof *t + elements * sizeof(fh_c128));
     if (!t)
         return NULL;
-    *t = head;
-    t->kiss = (stays_real(t) ? fh_kiss.fftr_alloc : fh_kiss.fft_alloc)(t->padded, false, NULL, NULL);
+    *t = (transform){n, padded, dtype, .module = module};
+    t->kiss = module ? module->create(as_real ? n / 2 : padded)
+                     : (as_real ? fh_kiss.fftr_alloc : fh_kiss.fft_alloc)(n, false, NULL, NULL);
     if (!t->kiss) {
         free(t);
         return NULL;
     }
-    if (elements) {
+    if (module && buffered) {
         t->first = t->memory;
         t->second = t->first + padded;
-    }
-    if (t->padded > n) {
-        t->filter = t->second + padded;
-        t->chirp = t->filter + padded;
-        make_filter(t);
+        if (padded > n) {
+            t->filter = t->second + padded;
+            t->chirp = t->filter + padded;
+            make_filter(t);
+        }
     }
     return t;
 }
 
-static fh_c64 product(fh_c64 a, fh_c64 b)
+static fh_c128 product(fh_c128 a, fh_c128 b)
 {
-    return (fh_c64){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return (fh_c128){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
-/* With jk = (j^2 + k^2 - (k - j)^2) / 2, the transform is chirp * convolution(chirp * in, 1 / chirp). A
-   second forward transform inverts the first, but for the order of its results. */
-static void convolve(const transform *t, fh_c64 *out, int bins, const fh_c64 *in)
+/* From the first buffer to the second. With jk = (j^2 + k^2 - (k - j)^2) / 2, the transform is
+   chirp * convolution(chirp * in, 1 / chirp). A second forward transform inverts the first, but for the order
+   of its results. */
+static void convolve(const transform *t, int bins)
 {
     for (int j = 0; j < t->n; j++)
-        t->first[j] = product(in[j], t->chirp[j]);
-    memset(t->first + t->n, 0, (t->padded - t->n) * sizeof(fh_c64));
-    fh_kiss.fft(t->kiss, t->first, t->second);
+        t->first[j] = product(t->first[j], t->chirp[j]);
+    memset(t->first + t->n, 0, (t->padded - t->n) * sizeof(fh_c128));
+    t->module->transform(t->kiss, t->first, t->second);
     for (int j = 0; j < t->padded; j++)
         t->second[j] = product(t->second[j], t->filter[j]);
-    fh_kiss.fft(t->kiss, t->second, t->first);
+    t->module->transform(t->kiss, t->second, t->first);
     for (int k = 0; k < bins; k++)
-        out[k] = product(t->first[k ? t->padded - k : 0], t->chirp[k]);
+        t->second[k] = product(t->first[k ? t->padded - k : 0], t->chirp[k]);
 }
 
-static void transform_real(const transform *t, fh_c64 *out, const float *in)
+static void transform_buffered(const transform *t, void *out, const void *in)
 {
-    if (stays_real(t)) {
-        fh_kiss.fftr(t->kiss, in, out);
-        return;
-    }
-    int bins = t->n / 2 + 1;
-    for (int j = 0; j < t->n; j++)
-        t->first[j] = (fh_c64){in[j], 0};
-    if (t->padded > t->n) {
-        convolve(t, out, bins, t->first);
+    bool real = is_real(t->dtype), narrow = fh_real_of(t->dtype) == ACL_FLOAT;
+    int bins = real ? t->n / 2 + 1 : t->n;
+    const float *floats = in;
+    const double *doubles = in;
+    for (int j = 0, at = 0; j < t->n; j++, at += real ? 1 : 2)
+        t->first[j] = (fh_c128){narrow ? floats[at] : doubles[at], real     ? 0
+                                                                   : narrow ? floats[at + 1]
+                                                                            : doubles[at + 1]};
+    if (t->padded > t->n)
+        convolve(t, bins);
+    else
+        t->module->transform(t->kiss, t->first, t->second);
+    if (real)
+        t->second[0].im = t->second[t->n % 2 ? 0 : bins - 1].im = 0;
+    if (narrow)
+        for (int k = 0; k < bins; k++)
+            ((fh_c64 *)out)[k] = (fh_c64){(float)t->second[k].re, (float)t->second[k].im};
+    else
+        memcpy(out, t->second, bins * sizeof(fh_c128));
+}
+
+static void transform_row(const transform *t, void *out, const void *in)
+{
+    if (!t->module) {
+        (is_real(t->dtype) ? fh_kiss.fftr : fh_kiss.fft)(t->kiss, in, out);
+    } else if (t->first) {
+        transform_buffered(t, out, in);
+    } else if (is_real(t->dtype)) {
+        fh_c128 *bins = out;
+        t->module->transform_real(t->kiss, in, bins);
+        bins[t->n / 2] = (fh_c128){bins[0].im, 0};
+        bins[0].im = 0;
     } else {
-        fh_kiss.fft(t->kiss, t->first, t->second);
-        memcpy(out, t->second, bins * sizeof(fh_c64));
+        t->module->transform(t->kiss, in, out);
     }
-    out[0].im = 0;
-    if (t->n % 2 == 0)
-        out[bins - 1].im = 0;
 }
 
 static void transform_rows(void *context, int64_t begin, int64_t end, int thread)
 {
     job *j = context;
     int n = (int)j->in->shape.dim[1];
-    bool real = j->in->dtype == ACL_FLOAT;
     transform *t = atomic_exchange(&kept[thread], NULL);
-    if (!t || t->n != n || t->real != real) {
+    if (!t || t->n != n || t->dtype != j->in->dtype) {
         destroy(t);
-        t = create(n, real);
+        t = create(n, j->in->dtype, j->module);
     }
     if (!t) {
         j->failed = true;
         return;
     }
-    for (int64_t row = begin; row < end; row++) {
-        void *out = fh_view_row(j->out, row), *in = fh_view_row(j->in, row);
-        if (real)
-            transform_real(t, out, in);
-        else if (t->padded > n)
-            convolve(t, out, n, in);
-        else
-            fh_kiss.fft(t->kiss, in, out);
-    }
+    for (int64_t row = begin; row < end; row++)
+        transform_row(t, fh_view_row(j->out, row), fh_view_row(j->in, row));
     destroy(t->padded <= MOST_KEPT_ELEMENTS / j->threads ? atomic_exchange(&kept[thread], t) : t);
 }
 
-static aclError single_fft(const fh_view *out, const fh_view *in)
+static aclError forward_fft(const fh_view *out, const fh_view *in)
 {
     job j = {out, in, .failed = false};
-    FH_TRY(fh_kiss_load());
+    bool in_f32 = out->dtype == ACL_COMPLEX64 && !needs_buffers((int)in->shape.dim[1], in->dtype);
+    FH_TRY(in_f32 ? fh_kiss_load() : fh_fft_module_load(&j.module));
     int64_t rows = j.in->shape.dim[0];
     int threads = fh_threads_for(5 * (double)fh_view_count(j.in));
     j.threads = (int)FH_MIN(FH_MIN(threads, MOST_THREADS), rows);
@@ -196,7 +230,7 @@ aclError fh_cpu_fft(const fh_plan *plan, const fh_step *step)
     (void)plan;
     const fh_fft_params *params = fh_step_params(step);
     fh_view out = step->view[0];
-    FH_TRY((out.dtype == ACL_COMPLEX128 ? fh_cpu_double_fft : single_fft)(&out, &step->view[1]));
+    FH_TRY(forward_fft(&out, &step->view[1]));
     if (params->direction == FH_INVERSE)
         fh_parallel(fh_threads_for(0.5 * (double)fh_view_count(&out)), out.shape.dim[0], reverse_bins, &out);
     return ACL_SUCCESS;

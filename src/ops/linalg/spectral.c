@@ -5,12 +5,11 @@
 #include "ops/core/declare.h"
 #include "plan/primitives/fft.h"
 
-static aclnnStatus require_length(const fh_call *call, const char *name, int64_t n, aclDataType dtype)
+static aclnnStatus require_length(const fh_call *call, const char *name, int64_t n)
 {
-    int64_t longest =
-        fh_real_of(dtype) == ACL_DOUBLE ? call->limits->longest_double_fft : call->limits->longest_fft;
-    FH_REQUIRE(call, n >= 1 && n <= longest, "%s is %" PRId64 "; in %s it must be from 1 to %" PRId64, name,
-               n, fh_dtype_name(dtype), longest);
+    int64_t longest = call->limits->longest_fft;
+    FH_REQUIRE(call, n >= 1 && n <= longest, "%s is %" PRId64 "; it must be from 1 to %" PRId64, name, n,
+               longest);
     return ACLNN_SUCCESS;
 }
 
@@ -94,7 +93,7 @@ static aclnnStatus plan_rfft(fh_call *call, const aclRfft1D_arguments *a)
     FH_TRY(fh_require_rank(call, self, 1, FH_MAX_RANK - 1));
     FH_TRY(fh_dim(call, "dim", a->dim, self->shape.rank, &dim));
     n = n == -1 ? self->shape.dim[dim] : n;
-    FH_TRY(require_length(call, "n", n, self->dtype));
+    FH_TRY(require_length(call, "n", n));
     FH_REQUIRE(call, norm >= UNSCALED && norm <= BY_ROOT,
                "norm is %" PRId64 "; it must be 1 (none), 2 (by 1/n) or 3 (by 1/sqrt(n))", norm);
     fh_shape shape = self->shape;
@@ -127,7 +126,7 @@ static aclnnStatus plan_stft(fh_call *call, const aclStft_arguments *a)
     FH_TRY(fh_require_rank(call, self, 1, 2));
     int last = self->shape.rank - 1;
     int64_t length = self->shape.dim[last];
-    FH_TRY(require_length(call, "nFft", n, dtype));
+    FH_TRY(require_length(call, "nFft", n));
     FH_REQUIRE(call, n <= length, "nFft is %" PRId64 "; it must be at most the length of self, %" PRId64, n,
                length);
     FH_REQUIRE(call, hop > 0, "hopLength is %" PRId64 "; it must be positive", hop);

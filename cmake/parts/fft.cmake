@@ -1,0 +1,21 @@
+# The module that src/cpu/primitives/fft_module.h describes.
+include(CheckLanguage)
+check_language(CXX)
+find_path(KISSFFT_HEADERS kissfft/kissfft.hh)
+if(NOT CMAKE_CXX_COMPILER OR NOT KISSFFT_HEADERS OR CMAKE_CROSSCOMPILING)
+    message(WARNING "Fourier transforms in f64, or of odd lengths or large factors, need a native build with g++ and libkissfft-dev")
+    return()
+endif()
+
+enable_language(CXX)
+add_library(foothill_fft MODULE src/cpu/primitives/fft_module.cpp)
+target_include_directories(foothill_fft PRIVATE src include)
+target_include_directories(foothill_fft SYSTEM PRIVATE "${KISSFFT_HEADERS}")
+# The C compiler's options, and its sanitizers, may not suit this one.
+set_target_properties(foothill_fft PROPERTIES
+    COMPILE_OPTIONS "-O3;-Wall;-Wextra;-ffp-contract=off;$<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>"
+    LINK_OPTIONS "" CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${FOOTHILL_ROOT}/lib64")
+add_dependencies(foothill foothill_fft)
+if(FOOTHILL_TESTS) # this one links the library's objects
+    cmake_language(DEFER CALL set_target_properties test_internals PROPERTIES BUILD_RPATH "${FOOTHILL_ROOT}/lib64")
+endif()

@@ -1,0 +1,16 @@
+/* KISS FFT in f64, which exists only as a C++ header. It is built as a module beside the library and loaded
+   at first use, so that other programs need no C++ runtime. */
+#pragma once
+
+#include "acl/acl_base.h"
+
+typedef struct fh_fft_module {
+    void *(*create)(int n); /* NULL if memory ran out */
+    void (*destroy)(void *tables);
+    /* Of n complex numbers. */
+    void (*transform)(void *tables, const void *in, void *out);
+    /* Of 2n real numbers, into n bins. The imaginary part of the first holds the last, which is real. */
+    void (*transform_real)(void *tables, const void *in, void *out);
+} fh_fft_module;
+
+aclError fh_fft_module_load(const fh_fft_module **module);
