@@ -113,6 +113,16 @@ static const struct {
     {"UnfoldGrad", "gradOut=[R,9,4] inputSizes=[R,20] size=4 step=2"},
     {"UpsampleNearest2d", "self=[R,2,5,7] outputSize=[9,4]"},
     {"WeightQuantBatchMatmulV2", "?=- x=[R,64]~ weight=[64,10] antiquantScale=[2,10]~ antiquantGroupSize=32"},
+    {"@(Gather|?(Inplace)Scatter*)", "index=[R,50]<67 reduce=1"},
+    {"Scatter", "index=[R,50]<67 reduce=2"},
+    {"@(Index@(Add|Fill)|InplaceIndexFill)", "index=[30]<67 source=[R,30]"},
+    {"IndexCopy", "index=[1]<67 source=[R,1]"},
+    {"Index?(PutImpl)", "self=[R,9,8] selfRef=[R,9,8] indices=2x[30]<1 values=[30,8]~"},
+    {"@(Take|InplacePut)", "index=[30]<67 source=[30]~"},
+    {"RepeatInterleaveWithDim", "repeats=[67]<1 outputSize=0"},
+    {"Embedding*", "weight=[9,67] selfRef=[9,67]~ grad=[R,67]~ indices=[R]<9 numWeights=9 normType=2"},
+    {"NLLLoss?(Backward)", "self=[R,9]~ target=[R]<9 weight=[9]+ *=[1]+"},
+    {"NLLLoss2d*", "self=[R,9,3,4]~ target=[R,3,4]<9 weight=[9]+ *=[1]+"},
 };
 
 const char *find_example(const foothillOperator *op, int number)

@@ -3,6 +3,7 @@
 #include "plan/primitives/index.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "aclnn/opdev/op_errno.h"
@@ -11,6 +12,7 @@
 #include "cpu/device/parallel.h"
 #include "cpu/walk/kernel.h"
 #include "cpu/walk/transfer.h"
+#include "plan/primitive.h"
 
 enum { PLAIN, INDEXED, INDEX, OPERANDS, TILE = 512 };
 
@@ -20,6 +22,7 @@ typedef struct job {
     int64_t stride;         /* of the indexed dimension */
     int size;
     bool whole_rows, in_rows;
+    aclDataType summed; /* the dtype, if the kernel is a sum */
     fh_tiling tiling;
 } job;
 
@@ -59,6 +62,26 @@ static void gather_in_rows(const job *j, const fh_tile *tile)
                                          (const int64_t *)row_of(j, tile, r, INDEX), tile->columns);
 }
 
+#define ADD_EACH(type)                  \
+    for (int64_t i = 0; i < count; i++) \
+    ((type *)indexed)[offsets[i]] += ((const type *)values)[i]
+
+/* One at a time, as offsets may repeat. The usual sums are spared a call for each element. */
+static void combine_at(const job *j, char *indexed, char *values, const int64_t *offsets, int64_t count)
+{
+    if (j->summed == ACL_FLOAT)
+        ADD_EACH(float);
+    else if (j->summed == ACL_DOUBLE)
+        ADD_EACH(double);
+    else if (j->summed == ACL_INT32)
+        ADD_EACH(uint32_t);
+    else if (j->summed == ACL_INT64)
+        ADD_EACH(uint64_t);
+    else
+        for (int64_t i = 0; i < count; i++)
+            move_run(j, values + i * j->size, indexed + offsets[i] * j->size, 1);
+}
+
 static void move_elements(const job *j, const fh_tile *tile)
 {
     _Alignas(64) int64_t index[TILE], offsets[TILE];
@@ -77,12 +100,10 @@ static void move_elements(const job *j, const fh_tile *tile)
         return;
     }
     fh_tile_load(values, &j->view[PLAIN], &j->tiling, tile, PLAIN);
-    if (j->params->mode == FH_SCATTER) {
+    if (j->params->mode == FH_SCATTER)
         fh_cpu_moves(j->size)->scatter_at(indexed, values, offsets, count);
-        return;
-    }
-    for (int64_t i = 0; i < count; i++)
-        move_run(j, values + i * j->size, indexed + offsets[i] * j->size, 1);
+    else
+        combine_at(j, indexed, values, offsets, count);
 }
 
 static void move_tiles(const job *j, int64_t begin, int64_t end, int64_t low, int64_t high)
@@ -118,46 +139,98 @@ static void scatter_to(void *shared, int64_t low, int64_t high, int thread)
 static aclError check_indices(const fh_plan *plan, const fh_view *index, int64_t size)
 {
     fh_span span = fh_view_span(index);
-    for (const int64_t *i = (const int64_t *)(index->data + span.low);
-         i < (const int64_t *)(index->data + span.high); i++)
-        if ((uint64_t)*i >= (uint64_t)size)
-            return fh_fail(ACLNN_ERR_PARAM_INVALID,
-                           "%s: %s holds %" PRId64 "; it must be at least 0 and below %" PRId64, plan->name,
-                           index->name, *i, size);
-    return ACL_SUCCESS;
+    const int64_t *values = (const int64_t *)(index->data + span.low);
+    int64_t count = (span.high - span.low) / (int64_t)sizeof *values;
+    uint64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+    for (int64_t i = 0; i < count; i++)
+        signs |= (uint64_t)values[i] | ((uint64_t)size - 1 - (uint64_t)values[i]);
+    if (!(signs >> 63))
+        return ACL_SUCCESS;
+    while ((uint64_t)*values < (uint64_t)size)
+        values++;
+    return fh_fail(ACLNN_ERR_PARAM_INVALID,
+                   "%s: %s holds %" PRId64 "; it must be at least 0 and below %" PRId64, plan->name,
+                   index->name, *values, size);
+}
+
+/* The job for positions [begin, end) of dimension `cut`, or for all if that is negative. */
+static void start_job(job *j, const fh_step *step, int cut, int64_t begin, int64_t end)
+{
+    j->params = fh_step_params(step);
+    bool gathers = j->params->mode == FH_GATHER;
+    fh_view *indexed = &j->view[INDEXED];
+    j->view[PLAIN] = step->view[!gathers];
+    j->view[INDEXED] = step->view[gathers];
+    j->view[INDEX] = step->view[2];
+    j->size = fh_dtype_size(indexed->dtype);
+    j->summed = step->primitive == FH_PRIMITIVE_index ? indexed->dtype : ACL_DT_UNDEFINED;
+    j->stride = indexed->stride[j->params->dim];
+    indexed->stride[j->params->dim] = 0;
+    indexed->shape = j->view[PLAIN].shape;
+    for (int v = 0; cut >= 0 && v < OPERANDS; v++)
+        j->view[v] = fh_view_slice(&j->view[v], cut, begin, end - begin, 1);
+    fh_views_sort(j->view, OPERANDS);
+    fh_views_merge(j->view, OPERANDS);
+    int last = indexed->shape.rank - 1;
+    j->whole_rows = last >= 0 && indexed->shape.dim[last] >= 8 && j->view[INDEX].stride[last] == 0 &&
+                    indexed->stride[last] == 1 && j->view[PLAIN].stride[last] == 1;
+    fh_tiling_init(&j->tiling, j->view, OPERANDS, TILE, j->whole_rows ? 1 << 16 : TILE);
+    if (j->whole_rows && j->tiling.listed)
+        j->whole_rows = false;
+    j->in_rows = gathers && last >= 0 && !j->tiling.listed && j->stride == 1 && indexed->stride[last] == 0 &&
+                 j->view[INDEX].stride[last] == 1 && j->view[PLAIN].stride[last] == 1;
+}
+
+/* Positions that differ outside the indexed dimension have different destinations, so threads can share out
+   another one. This is the outermost that has a part for each, or -1. */
+static int dimension_to_share(const fh_step *step, int threads)
+{
+    const fh_index_params *params = fh_step_params(step);
+    const fh_view *indexed = &step->view[0], *plain = &step->view[1];
+    int best = -1;
+    for (int d = 0; d < plain->shape.rank; d++)
+        if (d != params->dim && plain->shape.dim[d] >= threads &&
+            (best < 0 || llabs(indexed->stride[d]) > llabs(indexed->stride[best])))
+            best = d;
+    return best;
+}
+
+typedef struct shared_scatter {
+    const fh_step *step;
+    int cut;
+} shared_scatter;
+
+static void scatter_part(void *shared, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    const shared_scatter *scatter = shared;
+    job j;
+    start_job(&j, scatter->step, scatter->cut, begin, end);
+    move_tiles(&j, 0, j.tiling.count, 0, INT64_MAX);
 }
 
 aclError fh_cpu_index(const fh_plan *plan, const fh_step *step)
 {
+    const fh_index_params *params = fh_step_params(step);
+    bool gathers = params->mode == FH_GATHER;
+    int64_t extent = step->view[gathers].shape.dim[params->dim];
+    FH_TRY(check_indices(plan, &step->view[2], extent));
+
     job j;
-    j.params = fh_step_params(step);
-    bool gathers = j.params->mode == FH_GATHER;
-    fh_view *indexed = &j.view[INDEXED];
-    j.view[PLAIN] = step->view[!gathers];
-    j.view[INDEXED] = step->view[gathers];
-    j.view[INDEX] = step->view[2];
-    int64_t extent = indexed->shape.dim[j.params->dim];
-    FH_TRY(check_indices(plan, &j.view[INDEX], extent));
-
-    j.size = fh_dtype_size(indexed->dtype);
-    j.stride = indexed->stride[j.params->dim];
-    indexed->stride[j.params->dim] = 0;
-    indexed->shape = j.view[PLAIN].shape;
-    fh_views_sort(j.view, OPERANDS);
-    fh_views_merge(j.view, OPERANDS);
-    int last = indexed->shape.rank - 1;
-    j.whole_rows = last >= 0 && indexed->shape.dim[last] >= 8 && j.view[INDEX].stride[last] == 0 &&
-                   indexed->stride[last] == 1 && j.view[PLAIN].stride[last] == 1;
-    fh_tiling_init(&j.tiling, j.view, OPERANDS, TILE, j.whole_rows ? 1 << 16 : TILE);
-    if (j.whole_rows && j.tiling.listed)
-        j.whole_rows = false;
-    j.in_rows = gathers && last >= 0 && !j.tiling.listed && j.stride == 1 && indexed->stride[last] == 0 &&
-                j.view[INDEX].stride[last] == 1 && j.view[PLAIN].stride[last] == 1;
-
-    int threads = fh_threads_for((double)fh_view_count(indexed) * (j.whole_rows ? 0.04 * j.size : 1));
+    start_job(&j, step, -1, 0, 0);
+    int threads = fh_threads_for((double)fh_view_count(j.view) * (j.whole_rows ? 0.04 * j.size : 1));
+    int cut = gathers || j.whole_rows || threads == 1 ? -1 : dimension_to_share(step, threads);
     if (gathers)
         fh_parallel(threads, j.tiling.count, gather_tiles, &j);
+    else if (cut >= 0)
+        fh_parallel(threads, step->view[1].shape.dim[cut], scatter_part, &(shared_scatter){step, cut});
     else
         fh_parallel(j.whole_rows ? threads : 1, extent, scatter_to, &j);
     return ACL_SUCCESS;
+}
+
+aclError fh_cpu_multiply_at(const fh_plan *plan, const fh_step *step)
+{
+    return fh_cpu_index(plan, step);
 }

@@ -29,3 +29,7 @@ void fh_index(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_
 /* The same for whole slices along `dim`: slice i of `plain` is slice index[i] of `indexed`. */
 void fh_index_slices(fh_plan *plan, fh_index_mode mode, const fh_view *plain, const fh_view *indexed, int dim,
                      const fh_view *index);
+
+/* Plans the check alone, for a plan that would write something before it uses the index. With `from_end`,
+   positions down to -size pass. */
+void fh_check_index(fh_plan *plan, const fh_view *index, int64_t size, bool from_end);
