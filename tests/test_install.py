@@ -124,6 +124,26 @@ def test_run_passes_on_settings_flags_arguments_and_status(root, tmp_path):
     assert output == "1|$(a) b|Ascend910B1|x y|7"
 
 
+@pytest.mark.parametrize("sources", [["main.cpp", "util.c"], ["util.c", "main.cpp"]])
+def test_run_compiles_each_source_in_its_language(root, tmp_path, sources):
+    (tmp_path / "main.cpp").write_text(
+        '#include <string>\nextern "C" int util();\nint main() { return util() + std::string("ab").size(); }'
+    )
+    (tmp_path / "util.c").write_text("#include <acl/acl.h>\nint util(void) { int new = NUMBER; return new; }")
+    flags = ["-std=c++17", "-std=c11", "-Werror", "-D", "NUMBER=7", "-ldl"]
+    assert shell(root / "bin" / "foothill", "run", *sources, *flags, cwd=tmp_path, status=9) == ""
+
+
+def test_version(root):
+    version = shell(root / "bin" / "foothill", "info").split()[1]
+    assert shell(root / "bin" / "foothill", "--version") == f"foothill {version}\n"
+
+
+def test_devices_and_their_memory(root):
+    output = shell(root / "bin" / "foothill", "info", "--device", "CPU", "--devices", "3", "--memory=64M")
+    assert output.count("cpu as Ascend910B1, 64 of 64 MiB free") == 3
+
+
 def test_env_is_literal_in_any_shell(root):
     script = 'eval "$("$0" env --trace "$1")"; printf "%s|%s" "$ASCEND_HOME_PATH" "$FOOTHILL_TRACE"'
     assert shell("sh", "-c", script, root / "bin" / "foothill", "it's `$x`") == f"{root}|it's `$x`"

@@ -1,6 +1,7 @@
 """The foothill module: PyTorch's meaning under PyTorch's names, on every kind of array."""
 
 import array
+import ctypes
 import multiprocessing
 import os
 import pickle
@@ -287,3 +288,32 @@ def test_a_repeated_call_follows_every_change_of_its_arguments(seed):
     out.flags.writeable = False
     with pytest.raises(ValueError, match="writable"):
         foothill.neg(y, out=out)
+
+
+def test_an_array_on_a_foreign_device_is_refused():
+    class OnAnotherDevice:
+        def __dlpack_device__(self):
+            return 12, 0
+
+        def __dlpack__(self, **options):
+            return np.zeros(3).__dlpack__(**options)
+
+    with pytest.raises(ValueError, match="DLPack type 12"):
+        foothill.cos(OnAnotherDevice())
+
+
+def test_a_tensor_on_a_foreign_device_is_refused(monkeypatch):
+    """PyTorch for ROCm calls its tensors CUDA's, and only their capsules say otherwise."""
+    export = torch.utils.dlpack.to_dlpack
+    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+
+    def as_rocm(tensor):
+        capsule = export(tensor)
+        ctypes.c_int32.from_address(pointer_of(capsule, b"dltensor") + 8).value = 10
+        return capsule
+
+    monkeypatch.setattr(torch.utils.dlpack, "to_dlpack", as_rocm)
+    with pytest.raises(ValueError, match="DLPack type 10"):
+        foothill.cos(X)

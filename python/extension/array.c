@@ -15,7 +15,7 @@ typedef struct {
     uint64_t byte_offset;
 } dlpack_tensor;
 
-enum { DLPACK_CUDA = 2 };
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED = 3 };
 enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
 
 typedef struct {
@@ -115,6 +115,12 @@ static bool open_capsule(fh_array *array)
     const dlpack_tensor *tensor = PyCapsule_GetPointer(array->owner, "dltensor");
     if (!tensor)
         return false;
+    if (tensor->device_type < DLPACK_CPU || tensor->device_type > DLPACK_PINNED) {
+        PyErr_Format(PyExc_ValueError,
+                     "a tensor is on a device of DLPack type %d; it must be on the CPU or a CUDA device",
+                     tensor->device_type);
+        return false;
+    }
     const dtype_row *row = dtypes;
     while (row < dtypes_end && (row->code != tensor->code || row->bits != tensor->bits))
         row++;

@@ -39,7 +39,7 @@ static bool succeeded(int status)
 bool fh_calls_start(void)
 {
     const char *device = getenv("FOOTHILL_DEVICE");
-    on_gpu = device && strcmp(device, "cuda") == 0;
+    on_gpu = device && strcasestr(device, "cuda"); /* the library refuses what is not a spelling of it */
     return fh_arrays_start();
 }
 

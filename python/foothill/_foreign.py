@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+_DLPACK_HOST = (1, 3, 11, 13)  # the CPU; pinned by CUDA or ROCm; managed by CUDA
+
 
 def adapt(value: Any, written: bool) -> Any:
     """A DLPack capsule of a PyTorch tensor, or a NumPy array over the memory of anything else."""
@@ -26,6 +28,9 @@ def adapt(value: Any, written: bool) -> Any:
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError("foothill would ignore the mask of a masked array; pass array.filled(...)")
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        kind = int(value.__dlpack_device__()[0]) if hasattr(value, "__dlpack_device__") else _DLPACK_HOST[0]
+        if kind not in _DLPACK_HOST:
+            raise ValueError(f"an array is on a device of DLPack type {kind}; it must be in host memory")
         return np.from_dlpack(value)
     if written and not isinstance(value, np.ndarray):
         value = memoryview(value)

@@ -23,8 +23,11 @@ size_t fh_shadow_page_bytes(const fh_memory *memory)
 
 static aclError give_addresses(fh_memory *memory, fh_shadow *shadow)
 {
-    if (memory->kind == FH_MEMORY_RESERVED)
-        return inner->allocate(memory);
+    if (memory->kind == FH_MEMORY_RESERVED) {
+        FH_TRY(inner->allocate(memory));
+        shadow->reserved = *memory;
+        return ACL_SUCCESS;
+    }
     bool pinned = memory->kind == FH_MEMORY_PINNED;
     if (!pinned && !fh_byte_set_init(&shadow->written, 0, memory->capacity))
         return fh_fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "%m");
@@ -43,6 +46,8 @@ static void destroy_shadow(fh_shadow *shadow)
 {
     if (shadow->real.kind != FH_MEMORY_PINNED && shadow->real.address)
         inner->release(&shadow->real);
+    if (shadow->reserved.address)
+        inner->release(&shadow->reserved);
     free(shadow->written.words);
     free(shadow->pending);
     free(shadow);
@@ -69,12 +74,12 @@ static aclError allocate(fh_memory *memory)
 
 static void release(fh_memory *memory)
 {
-    if (memory->kind != FH_MEMORY_STAGING && memory->kind != FH_MEMORY_PHYSICAL)
+    if (memory->kind == FH_MEMORY_STAGING || memory->kind == FH_MEMORY_PHYSICAL)
+        inner->release(memory);
+    else
         destroy_shadow(memory->native.pointer);
     if (memory->kind == FH_MEMORY_DEVICE || memory->kind == FH_MEMORY_PINNED)
         munmap(memory->address, fh_shadow_page_bytes(memory));
-    else
-        inner->release(memory);
 }
 
 static aclError map(const fh_memory *reserved, size_t offset, size_t size, const fh_memory *physical,

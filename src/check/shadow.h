@@ -20,7 +20,8 @@ typedef struct fh_access {
 } fh_access;
 
 typedef struct fh_shadow {
-    fh_memory real; /* where the bytes are; the client's addresses of device memory lead nowhere */
+    fh_memory real;     /* where the bytes are; the client's addresses of device memory lead nowhere */
+    fh_memory reserved; /* the client's addresses, if it is a reservation */
     fh_site allocated, freed;
     fh_byte_set written; /* without words once all is, or if that is not followed */
     fh_access *pending;  /* oldest first: accesses that the host is not known to have waited for */

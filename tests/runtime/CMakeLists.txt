@@ -19,7 +19,7 @@ endfunction()
 
 # These are correct programs, so they also run in checking mode, where any finding fails them.
 set(correct allocation_failure concurrency graphs model)
-foreach(topic checking descriptors devices executors memory settings streams ${correct})
+foreach(topic checking descriptors devices executors memory settings several_devices streams ${correct})
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE runtime_support)
     add_runtime_test(runtime_${topic} test_${topic} 0)
@@ -34,3 +34,7 @@ target_link_libraries(test_loading PRIVATE foothill_internal cmocka)
 add_dependencies(test_loading foothill)
 add_runtime_test(runtime_loading test_loading 0 "$<TARGET_FILE:foothill>")
 add_runtime_test(runtime_loading_checked test_loading 1 "$<TARGET_FILE:foothill>")
+
+add_executable(test_cgroup test_cgroup.c "${PROJECT_SOURCE_DIR}/src/cpu/device/cgroup.c")
+target_link_libraries(test_cgroup PRIVATE foothill_internal cmocka)
+add_test(NAME runtime_cgroup COMMAND test_cgroup WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -32,13 +32,12 @@ TEST(initialisation_counts_references)
     SUCCEEDS(aclnnFinalize());
 }
 
-TEST(a_configuration_file_must_hold_an_object)
+TEST(a_configuration_file_need_only_be_readable)
 {
     char path[] = "/tmp/foothill-config-XXXXXX";
     int file = mkstemp(path);
-    dprintf(file, " {\"dump\": {}, ");
-    FAILS(ACL_ERROR_PARSE_FILE, path, aclInit(path));
-    dprintf(file, "\"x\": 1}\n");
+    SUCCEEDS(aclnnInit(path));
+    dprintf(file, "\xEF\xBB\xBF{\"dump\": {}}\r\n");
     SUCCEEDS(aclInit(path));
     SUCCEEDS(aclFinalize());
     close(file);
@@ -179,7 +178,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(everything_works_before_any_initialisation),
         cmocka_unit_test(initialisation_counts_references),
-        cmocka_unit_test(a_configuration_file_must_hold_an_object),
+        cmocka_unit_test(a_configuration_file_need_only_be_readable),
         cmocka_unit_test(streams_and_memory_outlive_a_reset_and_finalize),
         cmocka_unit_test(errors_belong_to_their_thread_and_are_taken_once),
         cmocka_unit_test(the_failure_of_an_operator_ends_an_older_last_error),

@@ -1,6 +1,9 @@
 /* Allocation, copies, fills and virtual memory. */
 #include "support.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 enum { MIB = 1 << 20, GRANULE = 2 * MIB };
 
 TEST(allocations_are_aligned_and_padded_as_cann_pads_them)
@@ -169,6 +172,71 @@ TEST(a_tensor_may_span_mappings_but_not_a_hole)
     SUCCEEDS(aclrtReleaseMemAddress(base));
 }
 
+TEST(a_pointer_stays_freed_after_its_block_has_left_the_cache)
+{
+    static const size_t sizes[] = {64, 100000, 5 * MIB};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        float *device = new_memory(sizes[i]), host = 0;
+        SUCCEEDS(aclrtFree(device));
+        SUCCEEDS(aclFinalize());
+        SUCCEEDS(aclInit(NULL));
+        SUCCEEDS(aclrtSetDevice(0));
+        float *heap = calloc(1, sizes[i]);
+        SUCCEEDS(launch_cos(heap, &host, 1, NULL));
+        FAILS(ACLNN_ERR_PARAM_INVALID, "has been freed", launch_cos(device, &host, 1, NULL));
+        FAILS(ACL_ERROR_RT_PARAM_INVALID, "has been freed", aclrtMemcpy(device + 8, 4, &host, 4, 1));
+        free(heap);
+    }
+}
+
+TEST(a_stream_that_is_held_up_keeps_no_block_of_another_from_reuse)
+{
+    aclrtStream held = new_stream(), running = new_stream();
+    gate closed;
+    close_gate(&closed, held);
+    size_t changes = 0;
+    void *previous = NULL;
+    for (int i = 0; i < 200; i++) {
+        void *block = new_memory(16 * MIB);
+        SUCCEEDS(aclrtMemsetAsync(block, 64, i, 64, running));
+        SUCCEEDS(aclrtFree(block));
+        changes += block != previous;
+        previous = block;
+    }
+    open_gate(&closed);
+    SUCCEEDS(aclrtDestroyStream(held));
+    SUCCEEDS(aclrtDestroyStream(running));
+    assert_int_equal(changes, 1);
+}
+
+static void map_many_blocks(void)
+{
+    enum { BLOCKS = 1100 };
+    static aclrtDrvMemHandle blocks[BLOCKS];
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}), 0);
+    aclrtPhysicalMemProp properties = {.location = {0, ACL_MEM_LOCATION_TYPE_DEVICE}};
+    char *base = NULL;
+    SUCCEEDS(aclrtReserveMemAddress((void **)&base, (size_t)BLOCKS * GRANULE, 0, NULL, 0));
+    for (size_t i = 0; i < BLOCKS; i++) {
+        SUCCEEDS(aclrtMallocPhysical(&blocks[i], GRANULE, &properties, 0));
+        SUCCEEDS(aclrtMapMem(base + i * GRANULE, GRANULE, 0, blocks[i], 0));
+        SUCCEEDS(aclrtMemset(base + i * GRANULE, 1, i % 251, 1));
+    }
+    assert_non_null(tmpfile());
+    for (size_t i = 0; i < BLOCKS; i++) {
+        SUCCEEDS(aclrtFreePhysical(blocks[i]));
+        assert_int_equal(first_byte(base + i * GRANULE), i % 251);
+        SUCCEEDS(aclrtUnmapMem(base + i * GRANULE));
+    }
+    SUCCEEDS(aclrtReleaseMemAddress(base));
+    _exit(0);
+}
+
+TEST(physical_memory_takes_no_file_descriptors)
+{
+    expect_exit(in_child(map_many_blocks, NULL), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +249,9 @@ int main(void)
         cmocka_unit_test(pitched_copies_move_only_their_rows),
         cmocka_unit_test(large_copies_and_fills_are_complete),
         cmocka_unit_test(a_tensor_may_span_mappings_but_not_a_hole),
+        cmocka_unit_test(a_pointer_stays_freed_after_its_block_has_left_the_cache),
+        cmocka_unit_test(a_stream_that_is_held_up_keeps_no_block_of_another_from_reuse),
+        cmocka_unit_test(physical_memory_takes_no_file_descriptors),
     };
     return cmocka_run_group_tests(tests, start_device, stop_device);
 }

@@ -18,11 +18,19 @@ TEST(a_bad_value_fails_each_call_and_names_the_good_ones)
 {
     static const char *const cases[][2] = {
         {"FOOTHILL_DEVICE=npu", "FOOTHILL_DEVICE is \"npu\"; it must be one of cpu, cuda"},
-        {"FOOTHILL_CHECK=yes", "0, 1"},
+        {"FOOTHILL_CHECK=2", "0, 1, false, true"},
         {"FOOTHILL_SOC=Ascend91", "Ascend910B1, "},
         {"ASCEND_GLOBAL_LOG_LEVEL=5", "0, 1, 2, 3, 4"},
-        {"ASCEND_RT_VISIBLE_DEVICES=1,0", "from 0 to 0"},
-        {"ASCEND_RT_VISIBLE_DEVICES=0x", "from 0 to 0"},
+        {"ASCEND_RT_VISIBLE_DEVICES=-1", "must list device numbers"},
+        {"ASCEND_RT_VISIBLE_DEVICES=0x", "must list device numbers"},
+        {"FOOTHILL_DEVICE_COUNT=0", "from 1 to 64"},
+        {"FOOTHILL_DEVICE_COUNT=65", "from 1 to 64"},
+        {"FOOTHILL_DEVICE_COUNT=two", "from 1 to 64"},
+        {"FOOTHILL_DEVICE_MEMORY=8", "such as 512M or 8G"},
+        {"FOOTHILL_DEVICE_MEMORY=1,5G", "such as 512M or 8G"},
+        {"FOOTHILL_DEVICE_MEMORY=-8G", "such as 512M or 8G"},
+        {"FOOTHILL_DEVICE_MEMORY=8Gbit", "such as 512M or 8G"},
+        {"FOOTHILL_DEVICE_MEMORY=999T", "such as 512M or 8G"},
         {"FOOTHILL_THREADS=0", "from 1"},
         {"FOOTHILL_TRACE=/", "a file that can be written"},
     };
@@ -33,16 +41,26 @@ TEST(a_bad_value_fails_each_call_and_names_the_good_ones)
     }
 }
 
-static void exit_with_device_count(void)
+static void print_mode(void)
 {
-    uint32_t count = 0;
-    SUCCEEDS(aclrtGetDeviceCount(&count));
-    exit((int)count);
+    float host = 0;
+    SUCCEEDS(aclrtSetDevice(0));
+    fprintf(stderr, "%s %s.", aclrtGetSocName(), launch_cos(&host, &host, 1, NULL) ? "checks" : "forgives");
 }
 
-TEST(visible_devices_end_at_the_first_that_is_missing)
+TEST(case_white_space_and_quotes_do_not_matter)
 {
-    expect_exit(in_child(exit_with_device_count, "ASCEND_RT_VISIBLE_DEVICES=0,1,2", NULL), 1);
+    static const char *const cases[][2] = {
+        {"FOOTHILL_DEVICE=CPU", "forgives."},
+        {"FOOTHILL_DEVICE=\"cpu\"\r", "forgives."},
+        {"FOOTHILL_CHECK=true", "checks."},
+        {"FOOTHILL_CHECK= ON ", "checks."},
+        {"FOOTHILL_CHECK=False", "forgives."},
+        {"FOOTHILL_CHECK= ", "forgives."},
+        {"FOOTHILL_SOC=ascend910b3", "Ascend910B3 forgives."},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_contains(in_child(print_mode, cases[i][0], NULL)->output, cases[i][1]);
 }
 
 static void print_accepted_dtypes(void)
@@ -156,7 +174,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_value_fails_each_call_and_names_the_good_ones),
-        cmocka_unit_test(visible_devices_end_at_the_first_that_is_missing),
+        cmocka_unit_test(case_white_space_and_quotes_do_not_matter),
         cmocka_unit_test(a_chip_profile_narrows_the_dtypes_when_checking),
         cmocka_unit_test(the_950_has_no_spare_bytes),
         cmocka_unit_test(the_log_level_selects_what_is_logged),

@@ -1,6 +1,8 @@
-/* What `foothill info` prints. */
+/* What `foothill info` and `foothill --version` print. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "acl/acl.h"
 #include "foothill.h"
@@ -23,13 +25,16 @@ static void print_device(int device)
     const char *chip = aclrtGetSocName();
     require(chip);
     const char *backend = getenv("FOOTHILL_DEVICE");
-    printf("device %d:        %s as %s, %zu of %zu MiB free\n", device, backend && *backend ? backend : "cpu",
-           chip, available >> 20, total >> 20);
+    bool on_gpu = backend && strncasecmp(backend + strcspn(backend, "cC"), "cuda", 4) == 0;
+    printf("device %d:        %s as %s, %zu of %zu MiB free\n", device, on_gpu ? "cuda" : "cpu", chip,
+           available >> 20, total >> 20);
     require(aclrtResetDevice(device) == ACL_SUCCESS);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    if (count > 1 && strcmp(arguments[1], "--version") == 0)
+        return puts("foothill " VERSION) == EOF;
     require(aclInit(NULL) == ACL_SUCCESS);
     const char *instruction_set = foothillGetInstructionSet();
     require(instruction_set);

@@ -71,7 +71,9 @@ typedef struct fh_async {
 
 typedef struct fh_backend {
     fh_limits limits;
-    bool runs_on_host_memory; /* operators may be given memory that the runtime did not allocate */
+    /* Operators may be given memory that the runtime did not allocate. Such a back end stands in for as many
+       devices as the settings ask for. */
+    bool runs_on_host_memory;
     /* Optional: whether it is such memory of the device's, from another library. FH_LOCK_MEMORY is held. */
     bool (*reaches)(const void *address);
 
@@ -80,7 +82,8 @@ typedef struct fh_backend {
     aclError (*configure)(void);
     aclError (*open)(int *device_count);
     aclError (*attribute)(int device, aclrtDevAttr attribute, int64_t *value);
-    aclError (*peer_access)(int device, int peer, fh_peer_request request, bool *possible); /* two devices */
+    /* Of two devices. Without it, each can always reach the other's memory. */
+    aclError (*peer_access)(int device, int peer, fh_peer_request request, bool *possible);
 
     /* Memory. `release` and `unmap` are called only when no work needs it. */
     aclError (*memory_info)(int device, size_t *free, size_t *total);
@@ -98,6 +101,11 @@ typedef struct fh_backend {
 } fh_backend;
 
 extern const fh_backend fh_cpu_backend, fh_cuda_backend;
+
+/* For a back end whose memory is the host's: any kind but physical, at addresses that stay the runtime's once
+   they are released. The first sets `address` and `native`, or errno. Both take FH_LOCK_MEMORY. */
+bool fh_arena_allocate(fh_memory *memory);
+void fh_arena_release(const fh_memory *memory);
 
 /* Device memory for one run of a plan, from the runtime's cache. Release it once the run has been submitted,
    and call neither with FH_LOCK_QUEUES held. */

@@ -64,6 +64,10 @@ static aclError ask_peer(const char *call, int32_t device_id, int32_t peer_id, f
 {
     FH_TRY(fh_check_device_id(call, device_id));
     FH_TRY(fh_check_device_id(call, peer_id));
+    if (device_id != peer_id && !fh_config.backend->peer_access) {
+        *possible = true;
+        return ACL_SUCCESS;
+    }
     if (device_id != peer_id)
         return fh_config.backend->peer_access(fh_config.devices[device_id], fh_config.devices[peer_id],
                                               request, possible);

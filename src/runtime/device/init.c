@@ -7,37 +7,23 @@
 #include "runtime/memory/memory.h"
 #include "runtime/stream/trace.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 static uint64_t references;
 static bool finalized;
 
-/* No key of the file concerns Foothill, so it is only seen to be empty or to be enclosed in braces. */
+/* No key of the file concerns Foothill, so it is only seen to be readable. */
 static aclError check_config_file(const char *call, const char *path)
 {
-    enum { SIZE_LIMIT = 10 << 20 };
     if (!path || !*path)
         return ACL_SUCCESS;
     FILE *file = fopen(path, "re");
-    if (!file)
-        return fh_fail(ACL_ERROR_INVALID_FILE, "%s: cannot open configPath \"%.512s\": %m", call, path);
-    int first = EOF, last = EOF, size = 0;
-    for (int c = getc(file); c != EOF && size < SIZE_LIMIT; c = getc(file), size++) {
-        if (!isspace(c)) {
-            first = first == EOF ? c : first;
-            last = c;
-        }
-    }
-    bool unreadable = ferror(file) || size == SIZE_LIMIT;
-    fclose(file);
-    if (unreadable)
-        return fh_fail(ACL_ERROR_INVALID_FILE,
-                       "%s: configPath \"%.512s\" is not a readable file under 10 MiB", call, path);
-    if (first != EOF && (first != '{' || last != '}'))
-        return fh_fail(ACL_ERROR_PARSE_FILE, "%s: configPath \"%.512s\" does not hold a JSON object", call,
-                       path);
-    return ACL_SUCCESS;
+    aclError status = ACL_SUCCESS;
+    if (!file || (getc(file) == EOF && ferror(file)))
+        status = fh_fail(ACL_ERROR_INVALID_FILE, "%s: cannot read configPath \"%.512s\": %m", call, path);
+    if (file)
+        fclose(file);
+    return status;
 }
 
 aclError aclInit(const char *configPath)

@@ -18,6 +18,7 @@ typedef struct fh_settings {
     const fh_limits *limits; /* of the chosen back end */
     const fh_chip *chip;
     fh_dtypes refused_dtypes; /* by the chip, when checking */
+    size_t device_memory;     /* of each of the CPU's devices; 0 for all that the machine has */
 
     /* Valid after fh_open_device, and so wherever there is a context. */
     const fh_backend *backend;

@@ -19,15 +19,15 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
 #endif
 
-enum { CACHED_BLOCKS = 4096, PASSES_PER_FREE = 256, STEP_BITS = 3, SIZE_CLASSES = 64 << STEP_BITS };
+enum { CACHED_BLOCKS = 4096, MOST_PASSED_OVER = 256 };
 #define CACHED_BYTES ((size_t)1 << 30)
 
 typedef TAILQ_HEAD(block_list, fh_block) block_list;
 
 static struct {
     block_list by_age; /* oldest first */
-    LIST_HEAD(, fh_block) by_size[SIZE_CLASSES];
-    size_t blocks, bytes;
+    LIST_HEAD(, fh_block) by_size[FH_SIZE_CLASSES];
+    size_t blocks, bytes, device_bytes[FH_MAX_DEVICES];
 } cache = {.by_age = TAILQ_HEAD_INITIALIZER(cache.by_age)};
 
 static int log2_of(size_t size)
@@ -35,17 +35,26 @@ static int log2_of(size_t size)
     return 63 - __builtin_clzll(size);
 }
 
-/* Eight sizes to each doubling, for blocks that can be cached. */
-static size_t capacity_for(size_t usable)
+size_t fh_class_size(size_t size)
 {
-    size_t step = FH_MAX((size_t)1 << log2_of(usable) >> STEP_BITS, 64);
-    return FH_ROUND_UP(usable, usable > CACHED_BYTES ? FH_GRANULE : step);
+    size_t step = FH_MAX((size_t)1 << log2_of(size) >> FH_CLASS_BITS, 64);
+    return FH_ROUND_UP(size, step);
 }
 
-static int size_class(size_t capacity)
+int fh_size_class(size_t size)
 {
-    int exponent = log2_of(capacity);
-    return exponent << STEP_BITS | (int)(capacity >> (exponent - STEP_BITS) & ((1 << STEP_BITS) - 1));
+    int exponent = log2_of(size);
+    return exponent << FH_CLASS_BITS | (int)(size >> (exponent - FH_CLASS_BITS) & ((1 << FH_CLASS_BITS) - 1));
+}
+
+static size_t capacity_for(size_t usable)
+{
+    return usable > CACHED_BYTES ? FH_ROUND_UP(usable, FH_GRANULE) : fh_class_size(usable);
+}
+
+static size_t device_bytes(const fh_memory *memory)
+{
+    return memory->kind == FH_MEMORY_DEVICE || memory->kind == FH_MEMORY_STAGING ? memory->capacity : 0;
 }
 
 static void expose(const fh_block *block, size_t size)
@@ -62,6 +71,7 @@ static void leave_cache(fh_block *block)
     LIST_REMOVE(block, by_size);
     cache.blocks--;
     cache.bytes -= block->memory.capacity;
+    cache.device_bytes[block->memory.device] -= device_bytes(&block->memory);
 }
 
 static void discard(fh_block *block)
@@ -115,12 +125,7 @@ void fh_memory_trim(void)
 size_t fh_memory_cached(int device)
 {
     FH_LOCKED(FH_LOCK_MEMORY);
-    size_t bytes = 0;
-    for (const fh_block *block = TAILQ_FIRST(&cache.by_age); block; block = TAILQ_NEXT(block, by_age))
-        if (block->memory.device == device &&
-            (block->memory.kind == FH_MEMORY_DEVICE || block->memory.kind == FH_MEMORY_STAGING))
-            bytes += block->memory.capacity;
-    return bytes;
+    return cache.device_bytes[device];
 }
 
 static void *reuse(const fh_memory *wanted, size_t size, size_t usable)
@@ -128,10 +133,11 @@ static void *reuse(const fh_memory *wanted, size_t size, size_t usable)
     fh_backlog backlog;
     fh_read_backlog(&backlog);
     FH_LOCKED(FH_LOCK_MEMORY);
-    fh_block *block = LIST_FIRST(&cache.by_size[size_class(wanted->capacity)]);
-    while (block && (block->memory.kind != wanted->kind || block->memory.device != wanted->device ||
-                     block->memory.capacity != wanted->capacity || in_use(block, &backlog)))
-        block = LIST_NEXT(block, by_size);
+    fh_block *block = LIST_FIRST(&cache.by_size[fh_size_class(wanted->capacity)]);
+    for (int passes = MOST_PASSED_OVER;
+         block && (block->memory.kind != wanted->kind || block->memory.device != wanted->device ||
+                   block->memory.capacity != wanted->capacity || in_use(block, &backlog));)
+        block = --passes ? LIST_NEXT(block, by_size) : NULL;
     if (!block)
         return NULL;
     leave_cache(block);
@@ -143,12 +149,13 @@ static void *reuse(const fh_memory *wanted, size_t size, size_t usable)
     return block->memory.address;
 }
 
-aclError fh_memory_obtain(const char *call, fh_memory *memory)
+aclError fh_memory_obtain(const char *call, fh_memory *memory, size_t least)
 {
     if (fh_config.backend->allocate(memory) == ACL_SUCCESS)
         return ACL_SUCCESS;
     fh_device_drain(memory->device);
     fh_memory_trim();
+    memory->capacity = least;
     aclError status = fh_config.backend->allocate(memory);
     return status
                ? fh_fail(status, "%s: cannot allocate %zu bytes: %s", call, memory->capacity, fh_error_text())
@@ -162,7 +169,7 @@ static aclError allocate_new(const char *call, const fh_memory *wanted, size_t s
     if (!block)
         return fh_out_of_host_memory(call);
     *block = (fh_block){.memory = *wanted, .size = size, .usable = usable, .born = fh_last_ticket()};
-    aclError status = fh_memory_obtain(call, &block->memory);
+    aclError status = fh_memory_obtain(call, &block->memory, FH_ROUND_UP(usable, 64));
     if (status) {
         free(block);
         return status;
@@ -210,7 +217,7 @@ static aclError check_freeable(const char *call, const fh_block *block, fh_memor
     if (block->mappings)
         return fh_fail(ACL_ERROR_RT_PARAM_INVALID,
                        "%s: memory is still mapped at %p; call aclrtUnmapMem first", call,
-                       (void *)(block->memory.address + block->mappings->offset));
+                       (void *)(block->memory.address + fh_mapping_within(block, 0, block->usable)->offset));
     return ACL_SUCCESS;
 }
 
@@ -239,12 +246,13 @@ aclError fh_memory_free(const char *call, fh_memory_kind kind, void *address)
             TAILQ_INSERT_HEAD(&cache.by_age, block, by_age);
         else
             TAILQ_INSERT_TAIL(&cache.by_age, block, by_age);
-        LIST_INSERT_HEAD(&cache.by_size[size_class(block->memory.capacity)], block, by_size);
+        LIST_INSERT_HEAD(&cache.by_size[fh_size_class(block->memory.capacity)], block, by_size);
         cache.bytes += block->memory.capacity;
+        cache.device_bytes[block->memory.device] += device_bytes(&block->memory);
         overfull = ++cache.blocks > CACHED_BLOCKS || cache.bytes > CACHED_BYTES;
     }
     if (overfull)
-        shrink_cache(CACHED_BYTES, PASSES_PER_FREE);
+        shrink_cache(CACHED_BYTES, MOST_PASSED_OVER);
     return ACL_SUCCESS;
 }
 

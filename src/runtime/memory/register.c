@@ -25,14 +25,14 @@ typedef struct recent_ranges {
     unsigned next;
 } recent_ranges;
 
-static void *blocks; /* a tsearch tree */
+static void *blocks, *ranges; /* tsearch trees of fh_memory, with which a block begins */
 static _Atomic uint64_t epoch = 1;
 static FH_THREAD_LOCAL recent_ranges recent;
 
-static range extent_of(const fh_block *block)
+static range extent_of(const fh_memory *memory)
 {
-    uintptr_t low = (uintptr_t)block->memory.address;
-    return (range){low, low + block->memory.capacity};
+    uintptr_t low = (uintptr_t)memory->address;
+    return (range){low, low + memory->capacity};
 }
 
 static int compare_blocks(const void *a, const void *b)
@@ -52,11 +52,11 @@ static int compare_address(const void *key, const void *block)
     const search *wanted = key;
     range extent = extent_of(block);
     if (wanted->address < extent.low) {
-        wanted->gap->high = extent.low;
+        wanted->gap->high = FH_MIN(wanted->gap->high, extent.low);
         return -1;
     }
     if (wanted->address >= extent.high) {
-        wanted->gap->low = extent.high;
+        wanted->gap->low = FH_MAX(wanted->gap->low, extent.high);
         return 1;
     }
     return 0;
@@ -85,6 +85,17 @@ void fh_block_unregister(fh_block *block)
 {
     fh_blocks_changed();
     tdelete(block, &blocks, compare_blocks);
+}
+
+bool fh_range_register(fh_memory *own)
+{
+    fh_blocks_changed();
+    return tsearch(own, &ranges, compare_blocks);
+}
+
+void fh_range_unregister(fh_memory *own)
+{
+    tdelete(own, &ranges, compare_blocks);
 }
 
 void fh_blocks_changed(void)
@@ -121,21 +132,16 @@ bool fh_memory_owned(const void *address)
     return block && !block->freed;
 }
 
-/* What a view that starts at `first` may cover: in a reservation, the unbroken mappings around it. */
-static range usable_range(const fh_block *block, uintptr_t first)
+/* What a view may cover: in a reservation, the unbroken mappings from its first byte, as far as it goes. */
+static range usable_range(const fh_block *block, range used)
 {
     uintptr_t start = (uintptr_t)block->memory.address;
     if (block->memory.kind != FH_MEMORY_RESERVED)
         return (range){start, start + block->usable};
-    range run = {start, start};
-    for (const fh_mapping *mapping = block->mappings; mapping; mapping = mapping->next) {
-        if (start + mapping->offset != run.high) {
-            if (first < run.high)
-                break;
-            run.low = start + mapping->offset;
-        }
+    const fh_mapping *mapping = used.low >= start ? fh_mapping_within(block, used.low - start, 1) : NULL;
+    range run = {start + (mapping ? mapping->offset : 0), start};
+    for (; mapping; mapping = run.high < used.high ? fh_mapping_within(block, run.high - start, 1) : NULL)
         run.high = start + mapping->offset + mapping->size;
-    }
     return run;
 }
 
@@ -170,9 +176,9 @@ static aclError refuse_freed_memory(const fh_memory_use *use, const fh_block *bl
                   fh_fail(use->refusal, "%s: %s at %p has been freed", use->call, use->argument, base));
 }
 
-static aclError admit_foreign(const fh_memory_use *use, const void *base, range used)
+static aclError admit_foreign(const fh_memory_use *use, const void *base, range used, range *gap)
 {
-    if (use->need == FH_NEEDS_ALLOCATION)
+    if (use->need == FH_NEEDS_ALLOCATION || tfind(&(search){(uintptr_t)base, gap}, &ranges, compare_address))
         return refuse_freed_memory(use, NULL, base);
     const fh_backend *backend = fh_config.backend;
     if (use->need != FH_NEEDS_ANY && !backend->runs_on_host_memory &&
@@ -215,10 +221,10 @@ aclError fh_memory_admit(const fh_memory_use *use, const void *base, fh_span spa
     range used = range_of(base, span), allowed;
     const fh_block *block = find((uintptr_t)base, &allowed);
     if (block) {
-        allowed = usable_range(block, used.low);
+        allowed = usable_range(block, used);
         FH_TRY(admit_in_block(use, block, base, allowed, used));
     } else {
-        FH_TRY(admit_foreign(use, base, used));
+        FH_TRY(admit_foreign(use, base, used, &allowed));
     }
     if (use->need == FH_NEEDS_DEVICE && (block || fh_config.backend->runs_on_host_memory))
         remember(allowed);

@@ -6,8 +6,6 @@
 #include "runtime/device/context.h"
 #include "runtime/memory/memory.h"
 
-#include <stdlib.h>
-
 static aclError check_granular(const char *call, const char *argument, size_t value, size_t least)
 {
     if (value >= least && value <= FH_MAX_ELEMENTS && value % FH_GRANULE == 0)
@@ -75,7 +73,7 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size, const aclrt
         return fh_out_of_host_memory(__func__);
     *physical = (fh_memory){
         .kind = FH_MEMORY_PHYSICAL, .device = fh_config.devices[prop->location.id], .capacity = size};
-    aclError status = fh_memory_obtain(__func__, physical);
+    aclError status = fh_memory_obtain(__func__, physical, size);
     if (status)
         fh_handle_free(FH_HANDLE_PHYSICAL_MEMORY, created);
     else
@@ -93,33 +91,32 @@ aclError aclrtFreePhysical(aclrtDrvMemHandle handle)
     return ACL_SUCCESS;
 }
 
-/* The link to the first mapping that ends after `address`, in the reservation that holds it; or NULL. */
-static fh_mapping **find_link(const char *address, fh_block **reservation)
+static fh_block *reservation_at(const char *address)
 {
-    fh_block *block = *reservation = fh_block_at(address);
-    if (!block || block->freed || block->memory.kind != FH_MEMORY_RESERVED)
-        return NULL;
-    fh_mapping **link = &block->mappings;
-    while (*link && block->memory.address + (*link)->offset + (*link)->size <= address)
-        link = &(*link)->next;
-    return link;
+    fh_block *block = fh_block_at(address);
+    return block && !block->freed && block->memory.kind == FH_MEMORY_RESERVED ? block : NULL;
+}
+
+/* The mapping that starts at `address`, or NULL. */
+static const fh_mapping *mapping_at(const char *address, fh_block **reservation)
+{
+    const fh_block *block = *reservation = reservation_at(address);
+    const fh_mapping *mapping = block ? fh_mapping_within(block, address - block->memory.address, 1) : NULL;
+    return mapping && block->memory.address + mapping->offset == address ? mapping : NULL;
 }
 
 static aclError add_mapping(const char *call, char *address, size_t size, fh_memory *reserved)
 {
     FH_LOCKED(FH_LOCK_MEMORY);
-    fh_block *block = NULL;
-    fh_mapping **link = find_link(address, &block);
-    size_t offset = link ? address - block->memory.address : 0;
-    if (!link || offset % FH_GRANULE || offset + size > (*link ? (*link)->offset : block->memory.capacity))
+    fh_block *block = reservation_at(address);
+    size_t offset = block ? address - block->memory.address : 0;
+    if (!block || offset % FH_GRANULE || offset + size > block->memory.capacity ||
+        fh_mapping_within(block, offset, size))
         return fh_fail(ACL_ERROR_RT_PARAM_INVALID,
                        "%s: the %zu bytes at %p must be reserved, not yet mapped and aligned to %zu", call,
                        size, (void *)address, FH_GRANULE);
-    fh_mapping *mapping = malloc(sizeof *mapping);
-    if (!mapping)
+    if (!fh_mapping_add(block, offset, size))
         return fh_out_of_host_memory(call);
-    *mapping = (fh_mapping){offset, size, *link};
-    *link = mapping;
     *reserved = block->memory;
     return ACL_SUCCESS;
 }
@@ -128,11 +125,11 @@ static aclError find_mapping(const char *call, char *address, fh_memory *reserve
 {
     FH_LOCKED(FH_LOCK_MEMORY);
     fh_block *block = NULL;
-    fh_mapping **link = find_link(address, &block);
-    if (!link || !*link || block->memory.address + (*link)->offset != address)
+    const fh_mapping *mapping = mapping_at(address, &block);
+    if (!mapping)
         return fh_fail(ACL_ERROR_RT_PARAM_INVALID, "%s: no mapping starts at %p", call, (void *)address);
     *reserved = block->memory;
-    *size = (*link)->size;
+    *size = mapping->size;
     return ACL_SUCCESS;
 }
 
@@ -140,12 +137,9 @@ static void remove_mapping(const char *address)
 {
     FH_LOCKED(FH_LOCK_MEMORY);
     fh_block *block = NULL;
-    fh_mapping **link = find_link(address, &block), *mapping = link ? *link : NULL;
-    if (mapping && block->memory.address + mapping->offset == address) {
-        *link = mapping->next;
-        free(mapping);
-        fh_blocks_changed();
-    }
+    const fh_mapping *mapping = mapping_at(address, &block);
+    if (mapping)
+        fh_mapping_remove(block, mapping);
 }
 
 aclError aclrtMapMem(void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle handle, uint64_t flags)
