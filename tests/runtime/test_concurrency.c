@@ -128,8 +128,11 @@ static void run_small_operator(void)
     SUCCEEDS(aclrtSynchronizeDevice());
 }
 
+/* Checking mode queues every task, so the fork may have caught another thread in the middle of one. */
 static void run_small_operator_and_leave(void)
 {
+    if (aclrtSynchronizeDevice())
+        assert_contains(aclGetRecentErrMsg(), "forked while a task was running");
     run_small_operator();
     _exit(0);
 }
