@@ -19,6 +19,7 @@
 #define PAD_1D "self=[R,9] padding=[2,3] gradOutput=[R,14]"
 #define PAD_2D "self=[R,6,9] padding=[2,3,1,4] gradOutput=[R,11,14]"
 #define PAD_3D "self=[R,3,4,5] padding=[2,3,1,2,1,0] gradOutput=[R,4,7,10]"
+#define WINDOWS "kernelSize=[3] stride=[2] padding=[1] divisorOverride=0 "
 #define CONVOLUTION "*=[1]~ transposed=0 outputPadding=[0] groups=1 "
 #define ATTENTION "?=- numKeyValueHeads=2 numHeads=4 softmaxLseFlag=0 "
 
@@ -123,6 +124,35 @@ static const struct {
     {"Embedding*", "weight=[9,67] selfRef=[9,67]~ grad=[R,67]~ indices=[R]<9 numWeights=9 normType=2"},
     {"NLLLoss?(Backward)", "self=[R,9]~ target=[R]<9 weight=[9]+ *=[1]+"},
     {"NLLLoss2d*", "self=[R,9,3,4]~ target=[R,3,4]<9 weight=[9]+ *=[1]+"},
+    {"@(MaxPool2dWith@(Mask|Indices)|AdaptiveMaxPool2d|AdaptiveAvgPool2d|Upsample*2d?(V2))",
+     "self=[R,3,9,11] " WINDOWS "outputSize=[4,5]"},
+    {"@(MaxPool3dWithArgmax|AdaptiveMaxPool3d|?(Adaptive)AvgPool3d|Upsample*3d)",
+     "self=[R,2,5,9,11] " WINDOWS "outputSize=[3,4,15]"},
+    {"Upsample*1d?(V2)", "self=[R,3,11] outputSize=[17]"},
+    {"Upsample*1dBackward", "gradOut=[R,3,17] outputSize=[17] inputSize=[R,3,11]"},
+    {"Upsample*2dBackward", "gradOut=[R,3,4,15] outputSize=[4,15] inputSize=[R,3,9,11]"},
+    {"Upsample*3dBackward", "gradOut=[R,3,2,4,15] outputSize=[2,4,15] inputSize=[R,3,3,9,11]"},
+    {"*Pool2d*Backward", "self=[R,3,9,11] gradOutput=[R,3,5,6] indices=[R,3,5,6]<99 " WINDOWS},
+    {"*Pool3d*Backward", "self=[R,3,9,11] gradOutput=[R,2,5,6] indices=[R,2,5,6]<99 " WINDOWS},
+    {"MaxUnpool2d", "self=[R,3,1,1] indices=[R,3,1,1]<20 outputSize=[4,5]"},
+    {"MaxUnpool3d", "self=[R,1,1,1] indices=[R,1,1,1]<40 outputSize=[2,4,5]"},
+    {"Addmm", "self=[9]~ mat1=[R,67]~ mat2=[67,9]~"},
+    {"Addmv", "self=[R]~ mat=[R,67]~ vec=[67]~"},
+    {"@(Addbmm|Baddbmm)", "self=[5,3]~ batch1=[R,5,7]~ batch2=[R,7,3]~"},
+    {"ApplyAdamWV2", "step=[1]+ vRef=[R,67]+"},
+    {"BatchNorm", "input=[R,3,20] *=[3]+"},
+    {"BatchNormBackward", "gradOut=[R,3,20] input=[R,3,20] *=[3]+ outputMask=[1,1,1]"},
+    {"ConvolutionBackward",
+     CONVOLUTION "gradOutput=[R,4,9,12]~ input=[R,3,9,11]~ weight=[4,3,3,2]~ outputMask=[1,1,1]"},
+    {"FlashAttentionScore?(Grad)", "?=- *=[R,4,7,8]~ keepProb=1 headNum=4 inputLayout=BNSD sparseMode=2 "
+                                   "attenMaskOptional=[7,7]<2 softmaxSum=[R,4,7,8]+"},
+    {"ForeachAdd*V2", "out=2x[R,67]"},
+    {"ForeachNonFiniteCheckAndUnscale", "*=[1]~"},
+    {"GeluBackwardV2", "approximate=none"},
+    {"GroupNormBackward",
+     "*=[R,6,20] mean=[R,2]~ rstd=[R,2]+ gamma=[6]~ N=R C=6 HxW=20 group=2 outputMask=[1,1,1]"},
+    {"LayerNormBackward",
+     "normalizedShape=[67] mean=[R,1]~ rstd=[R,1]+ ?=[67]~ gradInputOut=- outputMask=[1,1,1]"},
 };
 
 const char *find_example(const foothillOperator *op, int number)

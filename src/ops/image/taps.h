@@ -1,0 +1,43 @@
+/* Separable resampling. Along each spatial dimension, an element of the result is
+   made from a few elements of the source, its taps, which small tables list. A pass gathers or scatters them
+   with the planes innermost, so that whole rows move. */
+#pragma once
+
+#include "ops/core/call.h"
+
+enum { FH_MAX_SPATIAL = 3 };
+
+/* Tables of shape [taps, elements of the result, 1]. A tap of weight 0 takes no part. */
+typedef struct fh_taps {
+    fh_view positions; /* i64 */
+    fh_view weights;   /* f64 */
+} fh_taps;
+
+/* Checks a batch of images, or with `unbatched` also a single one, of so many spatial dimensions. */
+aclnnStatus fh_require_image(const fh_call *call, const fh_view *image, int spatial, bool unbatched);
+
+/* Gives the last dimensions of `shape` the sizes in an array, each at least `least`. */
+aclnnStatus fh_read_sides(const fh_call *call, fh_ints sides, int spatial, int64_t least, fh_shape *shape);
+
+static inline int64_t fh_side(const fh_shape *shape, int spatial, int axis)
+{
+    return shape->dim[shape->rank - spatial + axis];
+}
+
+/* A view without memory of shape [taps, count, 1], whose elements are first + tap * per_tap + i * step. */
+fh_view fh_progression(int64_t taps, int64_t count, int64_t first, int64_t per_tap, int64_t step);
+
+/* The view with its spatial dimensions first. */
+fh_view fh_planes_last(const fh_view *image, int spatial);
+
+/* A contiguous view as [what lies before, 1, dimension `axis`, what lies after]. */
+fh_view fh_around_axis(const fh_view *dense, int axis);
+
+/* The elements of a contiguous view that a table names along `axis`, as [before, taps, count, after]. */
+fh_view fh_gather_taps(fh_plan *plan, const fh_view *dense, int axis, const fh_view *positions);
+
+/* Plans `out` as the weighted sums of the taps of `in`; and the transpose of that, from the gradient of the
+   result to that of the source. Neither view is empty. */
+void fh_resample(fh_plan *plan, const fh_view *out, const fh_view *in, int spatial, const fh_taps *taps);
+void fh_resample_backward(fh_plan *plan, const fh_view *out, const fh_view *in, int spatial,
+                          const fh_taps *taps);
