@@ -1,9 +1,13 @@
-.PHONY: bench bench-python accuracy docs
+.PHONY: bench bench-growth bench-python accuracy docs
 
+# Without ARGS, which filter bench/run.py, the group for growth runs too, whatever the others show.
 bench:
 	python=$$(tools/prepare build test measure) && \
 	$(call compile,$(BUILD),bench,-DPython_EXECUTABLE="$$python") && \
-	"$$python" bench/run.py $(ARGS)
+	{ "$$python" bench/run.py $(ARGS); status=$$?; $(if $(ARGS),,"$$python" bench/growth.py || status=1;) exit $$status; }
+
+bench-growth: library
+	python=$$(tools/prepare build test) && "$$python" bench/growth.py $(ARGS)
 
 bench-python:
 	python=$$(tools/prepare build test) && \
