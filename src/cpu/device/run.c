@@ -5,6 +5,8 @@
 #include "cpu/device/stack.h"
 #include "cpu/primitives/compose.h"
 #include "cpu/primitives/map.h"
+#include "plan/primitive.h"
+#include "plan/primitives/branch.h"
 
 enum { MOST_SIDE_BY_SIDE = 64 };
 
@@ -33,6 +35,8 @@ static __attribute__((noinline)) aclError run_steps(const fh_plan *plan)
         status = count > 1                      ? fh_cpu_maps_side_by_side(plan, first, count)
                  : primitives[first->primitive] ? primitives[first->primitive](plan, first)
                                                 : fh_cpu_compose(plan, first);
+        if (first->primitive == FH_PRIMITIVE_branch)
+            step = fh_step_after_branch(first);
     }
     fh_float_mode_leave(saved);
     return status;
