@@ -4,7 +4,10 @@
 #include "cuda/jit/compiler.h"
 #include "runtime/device/settings.h"
 
+enum { LEAST_ARCHITECTURE = 80 };
+
 fh_cuda_device fh_cuda_devices[FH_MAX_DEVICES];
+int fh_cuda_device_count;
 
 static aclError describe(fh_cuda_device *device, int number)
 {
@@ -27,18 +30,25 @@ aclError fh_cuda_open(int *device_count)
     FH_TRY(FH_CU(cuDeviceGetCount, device_count));
     if (!*device_count)
         return fh_fail(ACL_ERROR_RT_NO_DEVICE, "FOOTHILL_DEVICE=cuda finds no GPU");
-    for (int number = 0; number < FH_MIN(*device_count, FH_MAX_DEVICES); number++)
+    fh_cuda_device_count = FH_MIN(*device_count, FH_MAX_DEVICES);
+    for (int number = 0; number < fh_cuda_device_count; number++)
         FH_TRY(describe(&fh_cuda_devices[number], number));
     return fh_cuda_start_compiler();
 }
 
 /* A context takes hundreds of megabytes, so it waits for its first use. It is never released, so threads
-   that race here do no harm: all get the same one. */
-static aclError retain_context(fh_cuda_device *device)
+   that race here do no harm: all get the same one. A GPU that is too old is refused only now, so that it
+   does not keep the others from being used. */
+aclError fh_cuda_retain_context(fh_cuda_device *device)
 {
     CUcontext context = device->context;
     if (context)
         return ACL_SUCCESS;
+    if (device->architecture < LEAST_ARCHITECTURE)
+        return fh_fail(ACL_ERROR_RT_NO_DEVICE,
+                       "FOOTHILL_DEVICE=cuda needs compute capability %d.0 or more; GPU %d has %d.%d",
+                       LEAST_ARCHITECTURE / 10, device->number, device->architecture / 10,
+                       device->architecture % 10);
     FH_TRY(FH_CU(cuDevicePrimaryCtxRetain, &context, device->handle));
     device->context = context;
     return ACL_SUCCESS;
@@ -46,7 +56,7 @@ static aclError retain_context(fh_cuda_device *device)
 
 aclError fh_cuda_enter(fh_cuda_device *device)
 {
-    FH_TRY(retain_context(device));
+    FH_TRY(fh_cuda_retain_context(device));
     return FH_CU(cuCtxPushCurrent, device->context);
 }
 
@@ -97,7 +107,7 @@ aclError fh_cuda_peer_access(int number, int peer_number, fh_peer_request reques
     *possible = can;
     if (request == FH_PEER_QUERY)
         return ACL_SUCCESS;
-    FH_TRY(retain_context(peer));
+    FH_TRY(fh_cuda_retain_context(peer));
     FH_ON_DEVICE(device);
     unsigned result = request == FH_PEER_ENABLE ? fh_driver.cuCtxEnablePeerAccess(peer->context, 0)
                                                 : fh_driver.cuCtxDisablePeerAccess(peer->context);

@@ -14,11 +14,15 @@ typedef struct fh_cuda_device {
 } fh_cuda_device;
 
 extern fh_cuda_device fh_cuda_devices[];
+extern int fh_cuda_device_count;
 
 aclError fh_cuda_open(int *device_count);
 aclError fh_cuda_attribute(int number, aclrtDevAttr attribute, int64_t *value);
 aclError fh_cuda_peer_access(int number, int peer_number, fh_peer_request request, bool *possible);
 aclError fh_cuda_memory_info(int device, size_t *free, size_t *total);
+
+/* Sets the device's `context`, unless that is done. */
+aclError fh_cuda_retain_context(fh_cuda_device *device);
 
 aclError fh_cuda_enter(fh_cuda_device *device);
 void fh_cuda_leave(const aclError *entered);

@@ -12,8 +12,13 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUgraph_st *CUgraph;
 typedef struct CUgraphExec_st *CUgraphExec;
 
-#ifndef CUDA_VERSION
-struct CUDA_MEMCPY2D_st {
+/* NVIDIA's headers have these under the same tags, so the test that compares the two renames ours. */
+#ifndef FH_CU_STRUCT
+#define FH_CU_STRUCT(tag) struct tag
+#endif
+
+FH_CU_STRUCT(CUDA_MEMCPY2D_st)
+{
     struct fh_cuda_rows {
         size_t x, y;
         unsigned memory_type;
@@ -25,19 +30,34 @@ struct CUDA_MEMCPY2D_st {
     size_t width, height;
 };
 
-struct CUmemAllocationProp_st {
+FH_CU_STRUCT(CUDA_MEMCPY3D_PEER_st)
+{
+    struct fh_cuda_planes {
+        size_t x, y, z, level;
+        unsigned memory_type;
+        const void *host;
+        CUdeviceptr address;
+        void *array;
+        CUcontext context;
+        size_t pitch, height;
+    } from, to;
+    size_t width, height, depth;
+};
+
+FH_CU_STRUCT(CUmemAllocationProp_st)
+{
     unsigned type, handle_types, location_type;
     int device;
     void *for_windows;
     unsigned char flags[8];
 };
 
-struct CUmemAccessDesc_st {
+FH_CU_STRUCT(CUmemAccessDesc_st)
+{
     unsigned location_type;
     int device;
     unsigned access;
 };
-#endif
 
 /* clang-format off */
 #define FH_DRIVER_FUNCTIONS(X) \
@@ -68,6 +88,8 @@ struct CUmemAccessDesc_st {
     X(cuMemUnmap, , (CUdeviceptr, size_t)) \
     X(cuMemcpyAsync, , (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
     X(cuMemcpy2DAsync, _v2, (const struct CUDA_MEMCPY2D_st *, CUstream)) \
+    X(cuMemcpyPeerAsync, , (CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t, CUstream)) \
+    X(cuMemcpy3DPeerAsync, , (const struct CUDA_MEMCPY3D_PEER_st *, CUstream)) \
     X(cuMemsetD8Async, , (CUdeviceptr, unsigned char, size_t, CUstream)) \
     X(cuStreamCreate, , (CUstream *, unsigned)) \
     X(cuStreamDestroy, _v2, (CUstream)) \
@@ -110,6 +132,8 @@ struct CUmemAccessDesc_st {
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
+    X(CU_MEMORYTYPE_DEVICE, 2) \
     X(CU_MEMORYTYPE_UNIFIED, 4) \
     X(CU_MEMHOSTALLOC_PORTABLE, 1) \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2) \

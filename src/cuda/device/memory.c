@@ -1,4 +1,5 @@
 /* Device, pinned and virtual memory. All share one address space with the host. */
+#include "base/log.h"
 #include "cuda/device/backend.h"
 #include "cuda/device/device.h"
 
@@ -61,6 +62,28 @@ void fh_cuda_release(fh_memory *memory)
     release(memory);
 }
 
+static unsigned open_to(int device, CUdeviceptr address, size_t size)
+{
+    const struct CUmemAccessDesc_st access = {FH_CU_MEM_LOCATION_TYPE_DEVICE, device,
+                                              FH_CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return fh_driver.cuMemSetAccess(address, size, &access, 1);
+}
+
+/* Enabling peer access does not cover mapped memory, so that is open from the start to every GPU that could
+   reach it. The hardware limits the number of peers, and a client may need none, so a refusal is no error. */
+static void open_to_peers(int owner, CUdeviceptr address, size_t size)
+{
+    for (int peer = 0; peer < fh_cuda_device_count; peer++) {
+        int can = 0;
+        if (peer != owner)
+            fh_driver.cuDeviceCanAccessPeer(&can, fh_cuda_devices[peer].handle,
+                                            fh_cuda_devices[owner].handle);
+        if (can && open_to(peer, address, size))
+            fh_log(FH_LOG_WARNING, "GPU %d cannot reach the memory that is mapped at %p", peer,
+                   (void *)address);
+    }
+}
+
 aclError fh_cuda_map_memory(const fh_memory *reserved, size_t offset, size_t size, const fh_memory *physical,
                             size_t physical_offset)
 {
@@ -71,11 +94,11 @@ aclError fh_cuda_map_memory(const fh_memory *reserved, size_t offset, size_t siz
     FH_ON_DEVICE(&fh_cuda_devices[physical->device]);
     CUdeviceptr address = (CUdeviceptr)reserved->address + offset;
     FH_TRY(FH_CU(cuMemMap, address, size, 0, physical->native.number, 0));
-    const struct CUmemAccessDesc_st access = {FH_CU_MEM_LOCATION_TYPE_DEVICE, physical->device,
-                                              FH_CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    aclError status = FH_CU(cuMemSetAccess, address, size, &access, 1);
+    aclError status = fh_cuda_status(open_to(physical->device, address, size), "cuMemSetAccess");
     if (status)
         fh_driver.cuMemUnmap(address, size);
+    else
+        open_to_peers(physical->device, address, size);
     return status;
 }
 

@@ -1,9 +1,13 @@
-/* An entry is named by the hash of its key. It holds the key, the code, then the hash of the code. */
+/* An entry is named by the hash of its key. It holds the key, the code, then the hash of the code. Its
+   time of modification is that of its latest use. */
 #include "cuda/jit/cache.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +16,8 @@
 #include <unistd.h>
 
 #include "base/log.h"
+
+enum { MOST_BYTES = 256 << 20, TRIMMED_BYTES = MOST_BYTES / 4 * 3, BYTES_BETWEEN_TRIMS = MOST_BYTES / 32 };
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
@@ -97,10 +103,62 @@ fh_cuda_code fh_cuda_cache_read(const char *key)
     int file = openat(folder, name_of(key).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (file >= 0) {
         code = read_entry(file, key);
+        futimens(file, NULL);
         close(file);
     }
     close(folder);
     return code;
+}
+
+typedef struct listed {
+    file_name name;
+    int64_t used, size;
+} listed;
+
+static int latest_first(const void *a, const void *b)
+{
+    int64_t first = ((const listed *)a)->used, second = ((const listed *)b)->used;
+    return (first < second) - (first > second);
+}
+
+/* An entry, or what a writer that died has left of one. */
+static int is_ours(const struct dirent *file)
+{
+    return !fnmatch("+([0-9a-f])?(.+([0-9a-f]))", file->d_name, FNM_EXTMATCH) &&
+           strcspn(file->d_name, ".") == 16 && strlen(file->d_name) < sizeof(file_name);
+}
+
+/* If the folder is over its limit, removes the entries that have been unused for longest. */
+static void trim(int folder)
+{
+    struct dirent **files = NULL;
+    int count = scandirat(folder, ".", &files, is_ours, NULL);
+    listed *entries = count > 0 ? calloc(count, sizeof *entries) : NULL;
+    int64_t total = 0;
+    for (int i = 0; i < count; i++) {
+        struct stat about;
+        if (entries && fstatat(folder, files[i]->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0) {
+            memcpy(entries[i].name.text, files[i]->d_name, strlen(files[i]->d_name) + 1);
+            entries[i].used = about.st_mtime;
+            total += entries[i].size = about.st_size;
+        }
+        free(files[i]);
+    }
+    free(files);
+    if (total > MOST_BYTES) {
+        qsort(entries, count, sizeof *entries, latest_first);
+        for (; total > TRIMMED_BYTES; total -= entries[count].size)
+            unlinkat(folder, entries[--count].name.text, 0);
+    }
+    free(entries);
+}
+
+/* Listing the folder takes about as long as a compilation, so only the first write and a few more do it. */
+static bool is_time_to_trim(size_t size)
+{
+    static _Atomic size_t written;
+    size_t before = atomic_fetch_add(&written, size);
+    return !before || before / BYTES_BETWEEN_TRIMS != (before + size) / BYTES_BETWEEN_TRIMS;
 }
 
 void fh_cuda_cache_write(const char *key, fh_cuda_code code)
@@ -108,6 +166,8 @@ void fh_cuda_cache_write(const char *key, fh_cuda_code code)
     int folder = open_folder();
     if (folder < 0)
         return;
+    if (is_time_to_trim(strlen(key) + code.size))
+        trim(folder);
     file_name name = name_of(key), partial;
     snprintf(partial.text, sizeof partial.text, "%.16s.%08x", name.text, (unsigned)gettid());
     int file = openat(folder, partial.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW,

@@ -20,7 +20,7 @@ static struct {
 
 static char include_cub[PATH_MAX];
 static bool has_cub;
-static int header_count;
+static int header_count, architecture_count, *architectures;
 static uint64_t fingerprint; /* of all that shapes the code, but for the program and the architecture */
 
 /* Nothing is fused unless the source says so. Exact division and roots, and subnormals, are the default. */
@@ -38,11 +38,20 @@ static aclError checked(unsigned result, const char *function)
 }
 #define NVRTC(function, ...) checked(nvrtc.function(__VA_ARGS__), #function)
 
+static aclError list_architectures(void)
+{
+    FH_TRY(NVRTC(nvrtcGetNumSupportedArchs, &architecture_count));
+    free(architectures);
+    architectures = calloc(architecture_count, sizeof *architectures);
+    return architectures ? NVRTC(nvrtcGetSupportedArchs, architectures) : fh_out_of_host_memory("compiling");
+}
+
 aclError fh_cuda_start_compiler(void)
 {
     static fh_cuda_library library = {"libnvrtc.so.13", FH_NVRTC_FUNCTIONS(FH_FUNCTION_SYMBOL), &nvrtc,
                                       false};
-    FH_TRY(fh_cuda_load(&library, ACL_ERROR_RT_NO_DEVICE));
+    FH_TRY(fh_cuda_load_from_toolkit(&library, ACL_ERROR_RT_NO_DEVICE));
+    FH_TRY(list_architectures());
     int version[2] = {0};
     FH_TRY(NVRTC(nvrtcVersion, &version[0], &version[1]));
     fingerprint = fh_cuda_hash(0, version, sizeof version);
@@ -68,12 +77,29 @@ bool fh_cuda_has_cub(void)
     return has_cub;
 }
 
-/* The compiler's log is the text of a failure, and otherwise lists registers and spills. */
-static aclError compile(nvrtcProgram program, const char *name, int architecture)
+typedef struct target {
+    char name[24];
+    bool is_ptx;
+} target;
+
+/* A GPU that NVRTC does not know gets PTX for the latest one before it, which the driver compiles. */
+static target target_for(const fh_cuda_device *device)
 {
-    char target[32];
-    snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
-    const char *options[FH_COUNT(fixed_options) + 2] = {target, include_cub};
+    int latest = 0;
+    for (int i = 0; i < architecture_count; i++)
+        if (architectures[i] <= device->architecture)
+            latest = FH_MAX(latest, architectures[i]);
+    target chosen = {.is_ptx = latest != device->architecture};
+    snprintf(chosen.name, sizeof chosen.name, chosen.is_ptx ? "compute_%d" : "sm_%d", latest);
+    return chosen;
+}
+
+/* The compiler's log is the text of a failure, and otherwise lists registers and spills. */
+static aclError compile(nvrtcProgram program, const char *name, const target *gpu)
+{
+    char architecture[48];
+    snprintf(architecture, sizeof architecture, "--gpu-architecture=%s", gpu->name);
+    const char *options[FH_COUNT(fixed_options) + 2] = {architecture, include_cub};
     memcpy(options + 2, fixed_options, sizeof fixed_options);
     int64_t start = fh_now();
     unsigned result = nvrtc.nvrtcCompileProgram(program, FH_COUNT(options), options);
@@ -86,10 +112,10 @@ static aclError compile(nvrtcProgram program, const char *name, int architecture
     aclError status = NVRTC(nvrtcGetProgramLog, program, log);
     if (result)
         status =
-            fh_fail(ACL_ERROR_RT_INTERNAL_ERROR, "NVRTC cannot compile a %s kernel for sm_%d (error %u): %s",
-                    name, architecture, result, log);
+            fh_fail(ACL_ERROR_RT_INTERNAL_ERROR, "NVRTC cannot compile a %s kernel for %s (error %u): %s",
+                    name, gpu->name, result, log);
     else
-        fh_log(FH_LOG_INFO, "compiled a %s kernel for sm_%d in %" PRId64 " ms", name, architecture,
+        fh_log(FH_LOG_INFO, "compiled a %s kernel for %s in %" PRId64 " ms", name, gpu->name,
                (fh_now() - start) / 1000000);
     for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         fh_log(FH_LOG_DEBUG, "%s", line);
@@ -97,21 +123,23 @@ static aclError compile(nvrtcProgram program, const char *name, int architecture
     return status;
 }
 
-static aclError take_code(nvrtcProgram program, fh_cuda_code *code)
+static aclError take_code(nvrtcProgram program, bool is_ptx, fh_cuda_code *code)
 {
-    FH_TRY(NVRTC(nvrtcGetCUBINSize, program, &code->size));
-    code->bytes = malloc(code->size);
-    return code->bytes ? NVRTC(nvrtcGetCUBIN, program, code->bytes) : fh_out_of_host_memory("compiling");
+    FH_TRY(is_ptx ? NVRTC(nvrtcGetPTXSize, program, &code->size)
+                  : NVRTC(nvrtcGetCUBINSize, program, &code->size));
+    if (!(code->bytes = malloc(code->size)))
+        return fh_out_of_host_memory("compiling");
+    return is_ptx ? NVRTC(nvrtcGetPTX, program, code->bytes) : NVRTC(nvrtcGetCUBIN, program, code->bytes);
 }
 
-static aclError make_code(const char *name, const char *text, int architecture, fh_cuda_code *code)
+static aclError make_code(const char *name, const char *text, const target *gpu, fh_cuda_code *code)
 {
     nvrtcProgram program = NULL;
     FH_TRY(NVRTC(nvrtcCreateProgram, &program, text, "program.cu", header_count, fh_cuda_headers,
                  fh_cuda_header_names));
-    aclError status = compile(program, name, architecture);
+    aclError status = compile(program, name, gpu);
     if (!status)
-        status = take_code(program, code);
+        status = take_code(program, gpu->is_ptx, code);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }
@@ -119,12 +147,13 @@ static aclError make_code(const char *name, const char *text, int architecture, 
 aclError fh_cuda_build_module(const fh_cuda_device *device, const char *name, const char *program,
                               CUmodule *module)
 {
+    const target gpu = target_for(device);
     char *key = NULL;
-    if (asprintf(&key, "/* sm_%d %016" PRIx64 " */\n%s", device->architecture, fingerprint, program) < 0)
+    if (asprintf(&key, "/* %s %016" PRIx64 " */\n%s", gpu.name, fingerprint, program) < 0)
         return fh_out_of_host_memory("compiling");
     fh_cuda_code code = fh_cuda_cache_read(key);
     aclError status = ACL_SUCCESS;
-    if (!code.bytes && !(status = make_code(name, program, device->architecture, &code)))
+    if (!code.bytes && !(status = make_code(name, program, &gpu, &code)))
         fh_cuda_cache_write(key, code);
     if (!status)
         status = FH_CU(cuModuleLoadData, module, code.bytes);

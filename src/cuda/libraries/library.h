@@ -23,8 +23,12 @@ typedef struct fh_cuda_library {
 /* Looks in $CUDA_HOME/lib64, then where the loader does. NULL if it is in neither. */
 void *fh_cuda_open_library(const char *file);
 
-/* Opens it and finds its functions. Cheap once it has succeeded. */
+/* Opens it and finds its functions. Cheap once it has succeeded. A copy that the process has loaded already
+   comes first: a second would bind to the first one's dependencies, as cuBLAS does to cuBLASLt. */
 aclError fh_cuda_load(fh_cuda_library *library, aclError failure);
+
+/* The same for a library that must match the toolkit's headers, and shares nothing with other copies. */
+aclError fh_cuda_load_from_toolkit(fh_cuda_library *library, aclError failure);
 
 /* $CUDA_HOME, by default /usr/local/cuda. */
 const char *fh_cuda_toolkit(void);

@@ -85,6 +85,12 @@ CUcontext current_context(void)
     return stack[depth - 1];
 }
 
+int device_of(CUcontext context)
+{
+    REQUIRE(context && context->retained);
+    return (int)(context - contexts);
+}
+
 CUresult cuInit(unsigned flags)
 {
     ENTER();

@@ -21,6 +21,7 @@ struct CUmod_st {
     void *library; /* or, for real GPU code, the bytes */
     char *image;
     size_t size;
+    bool is_ptx;
 };
 
 struct CUfunc_st {
@@ -34,11 +35,12 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     ENTER();
     const Elf64_Ehdr *header = image;
-    REQUIRE(memcmp(image, ELFMAG, SELFMAG) == 0);
     CUmodule made = *module = calloc(1, sizeof *made);
     made->context = current_context();
-    made->size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    if (header->e_machine == EM_CUDA) {
+    made->is_ptx = memcmp(image, ELFMAG, SELFMAG) != 0;
+    made->size =
+        made->is_ptx ? strlen(image) : header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    if (made->is_ptx || header->e_machine == EM_CUDA) {
         made->image = memcpy(malloc(made->size), image, made->size);
         return CUDA_SUCCESS;
     }
@@ -66,8 +68,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     struct CUfunc_st found = {.module = module, .bound = MOST_THREADS, .shared_bytes = DEFAULT_SHARED_BYTES};
     char symbol[128];
     if (module->image) {
-        int length = snprintf(symbol, sizeof symbol, ".text.%s", name);
-        REQUIRE(memmem(module->image, module->size, symbol, length + 1));
+        int length = snprintf(symbol, sizeof symbol, module->is_ptx ? ".entry %s(" : ".text.%s", name);
+        REQUIRE(memmem(module->image, module->size, symbol, length + !module->is_ptx));
     } else {
         found.exports = dlsym(module->library, "standin_module");
         found.kernel = dlsym(module->library, name);

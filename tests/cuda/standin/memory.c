@@ -15,6 +15,11 @@ static char *kept;
 static uint64_t *ends; /* for each page, where the allocation or mapping that holds it ends */
 static size_t in_use;
 
+typedef struct tenure {
+    uint8_t owner, closed_to; /* a device, and a bit for each */
+} tenure;
+static tenure *tenures; /* for each page */
+
 typedef struct pinned {
     uint64_t address, size;
     LIST_ENTRY(pinned) others;
@@ -36,6 +41,7 @@ static uint64_t new_addresses(size_t size, size_t alignment)
         next = start = ((uint64_t)map(NULL, RANGE + GRANULE, PROT_NONE, -1) + GRANULE) / GRANULE * GRANULE;
         kept = map(NULL, RANGE, PROT_NONE, -1);
         ends = map(NULL, RANGE / PAGE * sizeof *ends, PROT_READ | PROT_WRITE, -1);
+        tenures = map(NULL, RANGE / PAGE * sizeof *tenures, PROT_READ | PROT_WRITE, -1);
     }
     uint64_t address = (next / alignment + 2) * alignment;
     next = address + size;
@@ -48,11 +54,18 @@ static uint64_t *end_at(uint64_t address)
     return start && address - start < RANGE ? &ends[(address - start) / PAGE] : NULL;
 }
 
+static tenure *tenure_at(uint64_t address)
+{
+    return end_at(address) ? &tenures[(address - start) / PAGE] : NULL;
+}
+
+/* It belongs to the current device. A file's pages start closed to all. */
 static char *back(uint64_t address, size_t size, bool usable, int file)
 {
     for (uint64_t page = address; page < address + size; page += PAGE) {
         REQUIRE(!*end_at(page) == usable);
         *end_at(page) = usable ? address + size : 0;
+        *tenure_at(page) = (tenure){device_of(current_context()), file < 0 ? 0 : UINT8_MAX};
     }
     return map(kept + (address - start), size, usable ? PROT_READ | PROT_WRITE : PROT_NONE, file);
 }
@@ -141,10 +154,14 @@ CUresult cuMemFreeHost(void *address)
 CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr address)
 {
     ENTER();
-    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ||
+            (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL && end_at(address)));
     if (end_at(address) ? *end_at(address) <= address : !pinned_at(address))
         return CUDA_ERROR_INVALID_VALUE;
-    *(unsigned *)data = end_at(address) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+        *(int *)data = tenure_at(address)->owner;
+    else
+        *(unsigned *)data = end_at(address) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
     return CUDA_SUCCESS;
 }
 
@@ -203,6 +220,8 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc 
     ENTER();
     REQUIRE(count == 1 && access->location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
             access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+    for (uint64_t page = address; page < address + size; page += PAGE)
+        tenure_at(page)->closed_to &= ~(1 << access->location.id);
     mprotect(reach(address, size, false), size, PROT_READ | PROT_WRITE);
     return CUDA_SUCCESS;
 }
@@ -229,9 +248,51 @@ static void copy_rows(void *data)
     }
 }
 
+static bool is_between_devices(CUdeviceptr to, CUdeviceptr from)
+{
+    return tenure_at(to) && tenure_at(from) && tenure_at(to)->owner != tenure_at(from)->owner;
+}
+
+static bool is_open(CUdeviceptr address)
+{
+    return !tenure_at(address) || !(tenure_at(address)->closed_to >> device_of(current_context()) & 1);
+}
+
+static bool is_owned(CUdeviceptr address, CUcontext context)
+{
+    return tenure_at(address) && tenure_at(address)->owner == device_of(context);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
+                           size_t size, CUstream stream)
+{
+    ENTER();
+    REQUIRE(is_owned(to, to_context) && is_owned(from, from_context));
+    const CUDA_MEMCPY2D copy = {.srcDevice = from, .dstDevice = to, .WidthInBytes = size, .Height = 1};
+    ENQUEUE(stream, copy_rows, copy);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream)
+{
+    ENTER();
+    REQUIRE(is_owned(copy->dstDevice, copy->dstContext) && is_owned(copy->srcDevice, copy->srcContext));
+    REQUIRE(copy->srcMemoryType == CU_MEMORYTYPE_DEVICE && copy->dstMemoryType == CU_MEMORYTYPE_DEVICE &&
+            copy->Depth == 1 && copy->srcHeight >= copy->Height && copy->dstHeight >= copy->Height);
+    const CUDA_MEMCPY2D rows = {.srcDevice = copy->srcDevice,
+                                .srcPitch = copy->srcPitch,
+                                .dstDevice = copy->dstDevice,
+                                .dstPitch = copy->dstPitch,
+                                .WidthInBytes = copy->WidthInBytes,
+                                .Height = copy->Height};
+    ENQUEUE(stream, copy_rows, rows);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
 {
     ENTER();
+    REQUIRE(!is_between_devices(to, from) && is_open(to) && is_open(from));
     const CUDA_MEMCPY2D copy = {.srcDevice = from, .dstDevice = to, .WidthInBytes = size, .Height = 1};
     ENQUEUE(stream, copy_rows, copy);
     return CUDA_SUCCESS;
@@ -242,6 +303,7 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)
     ENTER();
     REQUIRE(copy->srcMemoryType == CU_MEMORYTYPE_UNIFIED && copy->dstMemoryType == CU_MEMORYTYPE_UNIFIED &&
             !(copy->srcXInBytes | copy->srcY | copy->dstXInBytes | copy->dstY));
+    REQUIRE(!is_between_devices(copy->dstDevice, copy->srcDevice));
     if (copy->srcPitch > INT32_MAX || copy->dstPitch > INT32_MAX)
         return CUDA_ERROR_INVALID_VALUE;
     ENQUEUE(stream, copy_rows, *copy);

@@ -80,6 +80,19 @@ nvrtcResult nvrtcVersion(int *major, int *minor)
     return NVRTC_SUCCESS;
 }
 
+nvrtcResult nvrtcGetNumSupportedArchs(int *count)
+{
+    *count = 2;
+    return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetSupportedArchs(int *architectures)
+{
+    architectures[0] = 80;
+    architectures[1] = 90;
+    return NVRTC_SUCCESS;
+}
+
 nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name, int count,
                                const char *const *headers, const char *const *names)
 {
@@ -175,6 +188,16 @@ nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *code)
 {
     memcpy(code, program->code.bytes, program->code.size);
     return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size)
+{
+    return nvrtcGetCUBINSize(program, size);
+}
+
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *code)
+{
+    return nvrtcGetCUBIN(program, code);
 }
 
 nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program)

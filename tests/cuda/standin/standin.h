@@ -3,6 +3,7 @@
 
    - Work runs only when something waits for it, and freeing memory waits for nothing.
    - The host cannot touch device memory. Each access of a kernel is checked for bounds and alignment.
+   - Mapped memory is open only to the devices that were named, and only a peer call copies between devices.
    - Kernels are compiled for the CPU from their own source. Threads meet at barriers and shuffles only, and
      all must come to the same one.
 
@@ -41,6 +42,8 @@ CUcontext current_context(void);
 #define ENTER_CONTEXT() \
     ENTER();            \
     current_context()
+
+int device_of(CUcontext context);
 
 /* Where the bytes are kept, which must be in one allocation. Unless `pageable`, it is one of the driver's. */
 void *reach(uint64_t address, size_t size, bool pageable);
