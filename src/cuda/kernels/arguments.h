@@ -101,7 +101,7 @@ typedef struct fh_cuda_arguments {
             int64_t part_length;
         } scan;
         struct {
-            int64_t stride;
+            int64_t stride, source_stride; /* along the indexed dimension */
         } index;
         struct {
             int32_t right;

@@ -1,60 +1,9 @@
 /* index. Operand 0 is written and 1 read; the one that the index applies to has stride 0 in that dimension. A
-   pack has one index. */
-typedef operand0 written;
-typedef operand1 source;
-typedef operand2 indices;
-typedef written::stored element;
+   pack has one index. With SORTED, both have stride 0 there. The indices are then dense rows of `length`,
+   each in a stable order, and `table` has the place in its row that each came from. */
+constexpr int BLOCK = FH_CUDA_THREADS;
 
-#define GATHER 0
-#define SCATTER_ADD 2
-constexpr int BLOCK = FH_CUDA_THREADS, UNROLL = 4;
-
-#if MODE == SCATTER_ADD
-template <class T> FH_INLINE T sum_of(T x0, T x1)
-{
-    PROGRAM
-    return (T)y0;
-}
-
-/* Swaps the word around the element until no other thread has come between. */
-template <class T> FH_INLINE void add_atomically(char *address, T value)
-{
-    unsigned *word = global<unsigned>(address - (uint64_t)address % 4), seen = *(volatile unsigned *)word,
-             assumed;
-    const unsigned shift = (uint64_t)address % 4 * 8, mask = ~0U >> (32 - 8 * sizeof(T)) << shift;
-    do {
-        assumed = seen;
-        const T old = __builtin_bit_cast(pack<T, 4 / sizeof(T)>, assumed >> shift).at[0];
-        pack<T, 4 / sizeof(T)> sum = {{sum_of(old, value)}};
-        seen = atomicCAS(word, assumed, (assumed & ~mask) | __builtin_bit_cast(unsigned, sum) << shift);
-    } while (seen != assumed);
-}
-
-template <class T> FH_INLINE void add_to(char *address, T value)
-{
-    if constexpr (sizeof(T) < 4)
-        add_atomically(address, value);
-    else if constexpr (sizeof(T) == 4)
-        atomicAdd(global<unsigned>(address), (unsigned)value);
-    else
-        atomicAdd(global<unsigned long long>(address), (unsigned long long)value);
-}
-
-FH_INLINE void add_to(char *address, double value)
-{
-    atomicAdd(global<double>(address), value);
-}
-
-/* The instruction flushes subnormals, which cannot matter beside a term of this size. */
-FH_INLINE void add_to(char *address, float value)
-{
-    if (f32_abs(value) >= 0x1p-100F)
-        atomicAdd(global<float>(address), value);
-    else
-        add_atomically(address, value);
-}
-#endif
-
+#ifndef MODE
 /* The indices are `length` neighbours, from `table`. */
 KERNEL(check, BLOCK)
 {
@@ -66,7 +15,78 @@ KERNEL(check, BLOCK)
             return fail(a, {index});
     }
 }
+#else
+typedef operand0 written;
+typedef operand1 source;
+typedef operand2 indices;
+typedef written::stored element;
 
+#define GATHER 0
+#define SCATTER_ADD 2
+constexpr int UNROLL = 4;
+
+#if MODE == SCATTER_ADD
+template <class T> FH_INLINE T sum_of(T x0, T x1)
+{
+    PROGRAM
+    return (T)y0;
+}
+
+/* For integers, whose sum has no order. */
+template <class T> FH_INLINE void add_atomically(char *address, T value)
+{
+    if constexpr (sizeof(T) == 8) {
+        atomicAdd(global<unsigned long long>(address), (unsigned long long)value);
+    } else if constexpr (sizeof(T) == 4) {
+        atomicAdd(global<unsigned>(address), (unsigned)value);
+    } else {
+        /* Swaps the word around the element until no other thread has come between. */
+        unsigned *word = global<unsigned>(address - (uint64_t)address % 4), seen = *(volatile unsigned *)word,
+                 assumed;
+        const unsigned shift = (uint64_t)address % 4 * 8, mask = ~0U >> (32 - 8 * sizeof(T)) << shift;
+        do {
+            assumed = seen;
+            const T old = __builtin_bit_cast(pack<T, 4 / sizeof(T)>, assumed >> shift).at[0];
+            pack<T, 4 / sizeof(T)> sum = {{sum_of(old, value)}};
+            seen = atomicCAS(word, assumed, (assumed & ~mask) | __builtin_bit_cast(unsigned, sum) << shift);
+        } while (seen != assumed);
+    }
+}
+#endif
+
+#if SORTED
+/* Of equal indices, the last one's thread stores its element, or the first one's adds them all in order. */
+KERNEL(move, BLOCK)
+{
+    if (stopped(a))
+        return;
+    for (Index i = blockIdx.x * BLOCK + threadIdx.x; i < a.count; i += gridDim.x * BLOCK) {
+        place p = locate(a, 0, a.rank, i, PACK);
+        const Index own = p.at[2], start = own - own % (Index)a.length, end = start + (Index)a.length;
+        const int64_t index = indices::get(a, p);
+        const auto is_equal = [&](Index k) {
+            return k >= start && k < end && load<int64_t>(a.operand[2].address, k) == index;
+        };
+        const auto source_of = [&](Index k) {
+            place q = p;
+            q.at[1] += (Index)load<int64_t>(a.table, k) * (Index)a.index.source_stride;
+            return q;
+        };
+        p.at[0] += (Index)index * (Index)a.index.stride;
+#if MODE == SCATTER_ADD
+        if (is_equal(own - 1))
+            continue;
+        element sum = written::get(a, p);
+        for (Index k = own; is_equal(k); k++)
+            sum = sum_of(sum, source::get(a, source_of(k)));
+        written::put(a, p, sum);
+#else
+        if (!is_equal(own + 1))
+            written::deposit(a, p, source::fetch<PACK>(a, source_of(own)));
+#endif
+    }
+}
+#else
 KERNEL(move, BLOCK)
 {
     if (stopped(a))
@@ -85,9 +105,11 @@ KERNEL(move, BLOCK)
         EACH (u, UNROLL)
             if (first + u * BLOCK < count)
 #if MODE == SCATTER_ADD
-                add_to(written::address(a, p[u]), x[u].at[0]);
+                add_atomically(written::address(a, p[u]), x[u].at[0]);
 #else
                 written::deposit(a, p[u], x[u]);
 #endif
     }
 }
+#endif
+#endif

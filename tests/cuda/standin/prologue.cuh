@@ -71,11 +71,3 @@ ATOMIC(atomicOr, old | operand)
 ATOMIC(atomicExch, operand)
 ATOMIC(atomicCAS, old == operand ? other : old)
 #undef ATOMIC
-
-static inline float atomicAdd(float *address, float operand)
-{
-    auto flushed = [](float x) { return __builtin_fabsf(x) < 0x1p-126F ? x * 0 : x; };
-    float old = *address;
-    *address = flushed(flushed(old) + flushed(operand));
-    return old;
-}
