@@ -5,6 +5,7 @@ through both phases, and PyTorch from Python with `out=`. The figure is the medi
 """
 
 import argparse
+import re
 import statistics
 import sys
 import time
@@ -22,6 +23,7 @@ import native
 from declare import DTYPE_NAMES
 
 TURNS, SECONDS_A_TURN = 5, 0.02
+SPREAD = 2.0
 LEAST_RATIO, AHEAD, OF_COPY = 0.9, 2.0, 0.9
 
 
@@ -37,15 +39,34 @@ class Race:
 
 def races(side: int, device: str) -> Iterator[Race]:
     def tensor(dtype: torch.dtype, *shape: int) -> torch.Tensor:
-        return (torch.randn(shape, device=device) * 2).to(dtype)
+        """At any size it has the extremes that a full-sized draw is likely to."""
+        values = torch.randn(shape, device=device) * SPREAD
+        if values.numel() > 1:
+            values.view(-1)[:2] = torch.tensor([6 * SPREAD, -6 * SPREAD])
+        return values.to(dtype)
+
+    def unary(name: str, x: torch.Tensor, out: torch.Tensor) -> Race:
+        peer = getattr(torch, name)
+        return Race(
+            f"{name} {DTYPE_NAMES[x.dtype]}",
+            name.title(),
+            [x, out],
+            lambda x, o: peer(x, out=o),
+            streams=True,
+        )
 
     f32, i64 = torch.float32, torch.int64
     for dtype in (torch.float16, torch.bfloat16, f32):
         x, y, out = (tensor(dtype, side, side) for _ in range(3))
         name, line, total = DTYPE_NAMES[dtype], tensor(dtype, side), tensor(dtype)
+        yield unary("cos", x, out)
+        yield unary("tan", x, out)
+        yield unary("atanh", x / (7 * SPREAD), out)
+        yield unary("acosh", 1 + x.abs(), out)
+        same = [x, x.clone(), tensor(torch.bool, 1)]
+        yield Race(f"equal {name}", "Equal", same, lambda x, y, o: o.fill_(torch.equal(x, y)), streams=True)
         yield Race(f"add {name}", "Add", [x, y, 1, out], lambda x, y, o: torch.add(x, y, out=o), streams=True)
-        yield Race(f"cos {name}", "Cos", [x, out], lambda x, o: torch.cos(x, out=o), streams=True)
-        yield Race(f"exp {name}", "Exp", [x, out], lambda x, o: torch.exp(x, out=o), streams=True)
+        yield unary("exp", x, out)
         for label, dims, result in [("all", [0, 1], total), ("rows", [1], line), ("columns", [0], line)]:
             arguments = [x, dims, 0, name, result]
             yield Race(
@@ -125,19 +146,27 @@ def agrees(ours: binding.Tensor, theirs: torch.Tensor) -> bool:
     assert isinstance(ours.data, binding.Memory)
     result = torch.empty_like(theirs, device="cpu")
     ours.data.download(result.data_ptr(), result.nbytes)
-    got, wanted = result.to(theirs.device).float(), theirs.float()
-    return bool((got - wanted).norm() <= 0.01 * wanted.norm())
+    got = result.to(theirs.device)
+    if not theirs.is_floating_point():
+        return torch.equal(got, theirs)
+    # Each element is compared. A sum that cancels has an error in proportion to the typical result.
+    limits = torch.finfo(theirs.dtype)
+    typical = theirs.flatten()[::97].float().abs().median().nan_to_num(posinf=0).item()
+    relative, absolute = max(2 * limits.eps, 1e-5), 1e-4 * typical + limits.tiny * limits.eps
+    return torch.allclose(got.float(), theirs.float(), relative, absolute)
 
 
-def run(race: Race, copy_rate: float) -> list[str]:
+def run(race: Race, copy_rate: float, rehearse: bool) -> list[str]:
     """Prints a line, and returns what fell short."""
     wait_for_torch()
     tensors = [a for a in race.arguments if isinstance(a, torch.Tensor)]
     described = [copied(a) if isinstance(a, torch.Tensor) else a for a in race.arguments]
-    timers = native.operator_timer(race.operator, described, "queued"), torch_timer(race.peer, *tensors)
-    ours, theirs = seconds_each(*timers)
-    rate = sum(t.nbytes for t in tensors) / ours
     result = [d for d in described if isinstance(d, binding.Tensor)][-1]
+    assert isinstance(result.data, binding.Memory)
+    result.data.fill(0xFF)  # it may be a copy of an earlier answer
+    timers = native.operator_timer(race.operator, described, "queued"), torch_timer(race.peer, *tensors)
+    ours, theirs = [timer(1) for timer in timers] if rehearse else seconds_each(*timers)
+    rate = sum(t.nbytes for t in tensors) / ours
     faults = {
         "WRONG": not agrees(result, tensors[-1]),
         f"under {race.least_ratio}x": theirs / ours < race.least_ratio,
@@ -153,15 +182,25 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--side", type=int, default=8192, help="of the square tensors")
     parser.add_argument("--rehearse", action="store_true", help="PyTorch on the CPU; only wrong results fail")
+    parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
+    parser.add_argument("--but", default="^$", help="a pattern for those to leave out")
     options = parser.parse_args()
+    torch.manual_seed(0)
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False  # as in Foothill
     device = "cpu" if options.rehearse else "cuda"
     source = torch.randn(options.side, options.side, device=device)
     copy_rate = 2 * source.nbytes / seconds_each(torch_timer(torch.Tensor.copy_, source.clone(), source))[0]
     machine = "a rehearsal" if options.rehearse else torch.cuda.get_device_name()
     print(f"{machine}, PyTorch {torch.__version__}: a copy moves {copy_rate / 1e9:.0f} GB/s")
     print(f"{'':24} {'Foothill µs':>10} {'PyTorch µs':>9} {'ratio':>6} {'of copy':>8}")
-    faults = [fault for race in races(options.side, device) for fault in run(race, copy_rate)]
-    return int("WRONG" in faults if options.rehearse else bool(faults))
+    results = [
+        run(race, copy_rate, options.rehearse)
+        for race in races(options.side, device)
+        if re.search(options.only, race.name) and not re.search(options.but, race.name)
+    ]
+    wrong, short = sum("WRONG" in faults for faults in results), sum(map(bool, results))
+    print(f"{len(results)} cases, {wrong} wrong, {short - wrong} short of a target")
+    return int(not results or bool(wrong if options.rehearse else short))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,11 @@
+add_executable(cuda_internals EXCLUDE_FROM_ALL
+    internals.c ../internals/fft.c ../internals/programs.c $<TARGET_OBJECTS:foothill>)
+foreach(isa IN LISTS FOOTHILL_ISAS)
+    target_sources(cuda_internals PRIVATE $<TARGET_OBJECTS:foothill_${isa}>)
+endforeach()
+target_link_libraries(cuda_internals PRIVATE foothill_internal cmocka)
+target_link_options(cuda_internals PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
+
 # The stand-in, laid out as a CUDA toolkit with a driver beside it. It needs the real toolkit's headers.
 find_path(CUDA_HEADERS cuda.h PATHS "$ENV{CUDA_HOME}/include" /usr/local/cuda/include)
 if(NOT CUDA_HEADERS OR FOOTHILL_SANITIZE)

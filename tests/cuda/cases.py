@@ -4,7 +4,7 @@ A case is a function that yields calls: an operator's name, its arguments, and p
 """
 
 import numpy as np
-from devices import RANDOM, given, noise
+from devices import RANDOM, given, multiprocessors, noise
 
 N = 66_000
 CASES = {}
@@ -30,12 +30,31 @@ def ties(dtype, *shape):
 
 
 @case
+def cos_tan_atanh_acosh_and_equal():
+    for dtype in ("f32", "f16", "bf16", "f64"):
+        x = RANDOM.normal(0, 1, N + 3)
+        wild = x * 10 ** RANDOM.uniform(-3, 4 if dtype == "f16" else 30, x.size) / 2
+        wild[:6] = 0, -0.0, 1, -1, np.inf, np.nan
+        for name, usual in [("Cos", 3 * x), ("Tan", 3 * x), ("Atanh", np.tanh(x)), ("Acosh", 1 + x * x)]:
+            values = np.where((np.arange(x.size) // 1000) % 8, usual, wild)
+            yield call(name, given(dtype, values), noise(dtype, x.size))
+        for other in (x, np.append(x[:-1], 9)):
+            yield call("Equal", given(dtype, x), given(dtype, other), noise("bool", 1))
+
+
+@case
+def shared_table():
+    """From this size on, a function of 16 bits has its table in shared memory."""
+    values = given("f16", np.resize(np.arange(1 << 16, dtype="u2").view("f2"), (multiprocessors() << 17) + 5))
+    yield call("Cos", values, given("f16", np.zeros_like(values.view)))
+
+
+@case
 def dense_maps():
     for dtype in ("f32", "bf16"):
         yield call("Add", noise(dtype, N + 3), noise(dtype, N + 3), 1, noise(dtype, N + 3))
     yield call("Cos", noise("f32", N + 1, scale=1e4), noise("f32", N + 1))
     yield call("Cos", noise("f16", N + 7), noise("f16", N + 7))
-    yield call("Cos", noise("f16", 3 * N + 5), noise("f16", 3 * N + 5))
     yield call("Cast", noise("f16", N + 2), "f32", noise("f32", N + 2))
     yield call("InplaceFillScalar", noise("u8", N + 15), 7)
 
@@ -157,6 +176,38 @@ def indexing():
 
 
 @case
+def repeated_indices():
+    """Floats are added in order, and the last store wins, as on the CPU."""
+    for dtype, count, width in [("f32", 90, 5), ("f16", 2500, 32), ("f32", 5000, 1), ("i32", 300, 3)]:
+        rows = given("i64", RANDOM.integers(0, 7, count))
+        where, terms = noise("i64", count, 2), noise(dtype, count, width)
+        yield call(
+            "CoalesceSparse",
+            given("i64", [7]),
+            rows,
+            where,
+            terms,
+            noise("i64", 7, 2),
+            noise(dtype, 7, width),
+        )
+    for dtype, shape in [("f16", (3, 40, 640)), ("c128", (2, 300, 3)), ("u8", (5, 200, 1))]:
+        index = given("i32", RANDOM.integers(0, 30, shape[1]))
+        yield call("InplaceIndexCopy", noise(dtype, shape[0], 31, shape[2]), 1, index, noise(dtype, *shape))
+    for dtype, dim, reduce in [
+        ("f32", 0, 1),
+        ("c64", 1, 1),
+        ("i16", 1, 1),
+        ("f64", 1, 2),
+        ("i32", 0, 2),
+        ("f16", 1, 0),
+    ]:
+        index, terms = given("i64", RANDOM.integers(0, 12, (12, 13))), noise(dtype, 12, 13)
+        yield call("Scatter", noise(dtype, 12, 13), dim, index, terms, reduce, noise(dtype, 12, 13))
+    index = given("i64", RANDOM.integers(0, 9, 50))
+    yield call("InplaceIndexCopy", noise("f32", 9, 4).T, 1, index, noise("f32", 4, 100)[:, ::2])
+
+
+@case
 def sorts():
     for dtype, rows, length, descending in [
         ("f32", 9, 100, 1),
@@ -195,6 +246,55 @@ def products():
     yield call(
         "Matmul", noise("f32", 2, 1, 4, 5), noise("f32", 3, 5, 6), noise("f32", 2, 3, 4, 6), 0, within="f32"
     )
+
+
+@case
+def convolutions():
+    for dtype, channels, groups, stride, dilation in [
+        ("f32", 6, 1, 2, 1),
+        ("f16", 6, 2, 1, 2),
+        ("f32", 4, 4, 1, 1),
+    ]:
+        x, weight, bias = (
+            noise(dtype, 2, 4, 9, 11),
+            noise(dtype, channels, 4 // groups, 3, 3),
+            noise(dtype, channels),
+        )
+        out = noise(dtype, 2, channels, *((n + 1 - 2 * dilation) // stride + 1 for n in (9, 11)))
+        settings = [stride] * 2, [1, 1], [dilation] * 2, 0, [0, 0], groups
+        yield call("Convolution", x, weight, bias, *settings, out, 0, within=dtype)
+    x, weight, out = noise("f32", 2, 4, 5, 6), noise("f32", 4, 3, 3, 3), noise("f32", 2, 3, 10, 11)
+    yield call("Convolution", x, weight, None, [2, 2], [1, 1], [1, 1], 1, [1, 0], 1, out, 0, within="f32")
+
+
+@case
+def pools():
+    for dtype in ("f32", "f16"):
+        out = noise(dtype, 2, 3, 5, 6)
+        yield call("MaxPool", ties(dtype, 2, 3, 9, 11), [3, 3], [2, 2], 0, [1] * 4, [1, 1], 0, out)
+        for counts_padding in (0, 1):
+            x = noise(dtype, 2, 3, 9, 11)
+            yield call("AvgPool2d", x, [3, 3], [2, 2], [1, 1], 0, counts_padding, 0, 0, out, within=dtype)
+
+
+@case
+def attention():
+    mask = given("bool", np.triu(np.ones((7, 20)), 14))
+    for dtype, masked in [("f16", None), ("f16", mask), ("bf16", mask)]:
+        query, key, value = (noise(dtype, 2, *shape, 16, scale=1) for shape in [(4, 7), (2, 20), (2, 20)])
+        settings = 4, 0.25, 2**31 - 1, 2**31 - 1, "BNSD", 2, *[0] * 7
+        arguments = (
+            query,
+            [key],
+            [value],
+            None,
+            masked,
+            *[None] * 19,
+            *settings,
+            noise(dtype, 2, 4, 7, 16),
+            None,
+        )
+        yield call("FusedInferAttentionScoreV2", *arguments, within=dtype)
 
 
 @case

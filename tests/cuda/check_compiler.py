@@ -18,7 +18,13 @@ FAMILIES = {
 }
 
 # The calls of each case that are compiled.
-DENSE = {"dense_maps": range(7), "dense_sums": range(4), "transposes": [0], "normalizations": [1]}
+DENSE = {
+    "dense_maps": range(6),
+    "shared_table": [0],
+    "dense_sums": range(4),
+    "transposes": [0],
+    "normalizations": [1],
+}
 OTHERS = {
     "finds": [1],
     "randoms": [0],
@@ -27,7 +33,7 @@ OTHERS = {
     "indexing": [0, 3, 5],
     "sorts": [1],
 }
-OTHERS |= {"searches": [0], "histograms": [0], "distances": [0]}
+OTHERS |= {"searches": [0], "histograms": [0], "distances": [0], "repeated_indices": [0, 1, 4]}
 
 PROGRAM = """
 import cases, devices
@@ -38,7 +44,7 @@ for name, chosen in {}.items():
 """
 
 
-def compiled(chosen, architecture, cache):
+def compiled(chosen, architecture, cache, target=None):
     """The family and the compiler's report of each program that the calls need."""
     settings = {"CUDA_HOME": TOOLKIT, "STANDIN_ARCHITECTURE": architecture, "XDG_CACHE_HOME": str(cache)}
     result = subprocess.run(
@@ -51,7 +57,7 @@ def compiled(chosen, architecture, cache):
     )
     assert result.returncode == 0, result.stderr[-4000:]
     assert "warning" not in result.stderr
-    pieces = re.split(rf"compiled a (\w+) kernel for sm_{architecture} ", result.stderr)[1:]
+    pieces = re.split(rf"compiled a (\w+) kernel for {target or f'sm_{architecture}'} ", result.stderr)[1:]
     return list(zip(pieces[::2], pieces[1::2], strict=True))
 
 
@@ -61,6 +67,22 @@ def test_every_family_compiles_and_the_dense_ones_do_not_spill(architecture, tmp
     assert {family for family, _ in dense + others} == FAMILIES
     for _, report in dense:
         assert set(re.findall(r"(\d+) bytes spill", report)) == {"0"}, report
+
+
+def test_a_gpu_newer_than_the_compiler_gets_ptx(tmp_path):
+    programs = compiled({"dense_sums": [3], "sorts": [1]}, "990", tmp_path, r"compute_\d{3}")
+    assert {family for family, _ in programs} >= {"reduce", "sort"}
+    assert all(b".target sm_1" in entry.read_bytes() for entry in (tmp_path / "foothill/cuda").iterdir())
+
+
+def test_the_self_test_notices_kernels_that_do_nothing(tmp_path):
+    result = subprocess.run(
+        [ROOT / "bin" / "foothill", "info", "--device", "cuda"],
+        env=os.environ | {"CUDA_HOME": TOOLKIT, "XDG_CACHE_HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1 and result.stdout.count("DIFFERS") == 5, result
 
 
 def nvrtc_errors(source, *options):

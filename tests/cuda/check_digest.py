@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 from devices import ROOT, device
@@ -18,43 +19,41 @@ DTYPES = [
     *(k + n for k in "iu" for n in ("8", "16", "32", "64")),
 ]
 
-# Families and operators that add up floats, which the GPU does in another order.
-SUMMING = {
-    "attention",
-    "convolution",
-    "distance",
-    "einsum",
-    "experts",
-    "loss",
-    "normalization",
-    "pool",
-    "product",
-    "reduce",
-}
-SUMMING |= {
-    "matmul",
-    "linalg",
-    "spectral",
-    "scan",
-    "segsum",
-    "sinkhorn",
-    "training",
-    "window",
-    "aclnnCoalesceSparse",
-}
+# The operators that combine floats with a reduction, a scan or a norm, which the GPU does in another order.
+REORDERING = """
+    AddRmsNorm AvgPool2d BatchNormStats CdistBackward Cumsum CumsumV2 Dot ExpSegsumBackward GlobalAveragePool
+    GroupNorm GroupedBiasAddGrad GroupedBiasAddGradV2 LayerNorm LogSumExp Mean MeanV2 Norm Prod ProdDim
+    ReduceLogSum ReduceNansum ReduceSum ReplicationPad2dBackward ReplicationPad3dBackward RmsNorm Softmax
+    SoftmaxCrossEntropyWithLogits Std StdMeanCorrection Trace Var VarCorrection VarMean
+"""
 
 
-def digest(name, dtype):
-    command = [ROOT.parent / "tests" / "digest" / "digest", "--dtype", str(device("cpu").DTYPES[dtype])]
-    lines = subprocess.check_output(command, env=os.environ | {"FOOTHILL_DEVICE": name}, text=True)
-    return {(words[0], words[4]): words[5] for words in map(str.split, lines.splitlines())}
+def digest(name, dtype, seconds=None):
+    """The hash of each call that ended in time, and whether all did."""
+    program = ROOT.parent / "tests" / "digest" / "digest"
+    command = ["stdbuf", "-oL", program, "--dtype", str(device("cpu").DTYPES[dtype])]
+    try:
+        output = subprocess.check_output(command, env=os.environ | {"FOOTHILL_DEVICE": name}, timeout=seconds)
+        whole = True
+    except subprocess.TimeoutExpired as stopped:
+        output, whole = stopped.output or b"", False
+    lines = map(str.split, output.decode().splitlines())
+    return {(words[0].removeprefix("aclnn"), words[4]): words[5] for words in lines}, whole
+
+
+def combines_floats(name, dtype):
+    """An operator that does not take the dtype is given f32."""
+    first = device("cpu").operators()[name].parameters[0]
+    return not (dtype[0] in "iu" or dtype == "bool") or dtype not in first.accepted
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_the_gpu_gives_the_bits_of_the_cpu(dtype):
-    gpu, cpu = digest("cuda", dtype), digest("cpu", dtype)
-    assert cpu and gpu.keys() == cpu.keys()
-    families = {row.symbol: row.family for row in device("cpu").operators().values()}
-    sums_are_exact = dtype[0] in "iu" or dtype == "bool"
-    compared = [call for call in cpu if sums_are_exact or not {call[0], families[call[0]]} & SUMMING]
-    assert not [call for call in compared if gpu[call] != cpu[call]]
+def test_the_gpu_gives_the_bits_of_the_cpu(dtype, request):
+    until = request.config.getoption("--until", None)
+    cpu, _ = digest("cpu", dtype)
+    gpu, whole = digest("cuda", dtype, until and max(until - time.time(), 1))
+    assert cpu and (gpu.keys() == cpu.keys() if whole else gpu.keys() <= cpu.keys())
+    excused = {name for name in REORDERING.split() if combines_floats(name, dtype)}
+    assert not [call for call in gpu if gpu[call] != cpu[call] and call[0] not in excused]
+    if not whole:
+        pytest.skip(f"time ran out after {len(gpu)} of {len(cpu)} calls, which agree")

@@ -1,8 +1,9 @@
-"""The GPU's kernels against the CPU's."""
+"""The GPU's kernels against the CPU's, or against PyTorch."""
 
 import numpy as np
 import pytest
-from devices import assert_same, device, download, upload
+from devices import assert_same, device, download, run, upload
+from references import REFERENCES, run_reference
 
 from cases import CASES
 
@@ -10,12 +11,11 @@ from cases import CASES
 @pytest.mark.parametrize("name", CASES)
 def test_both_devices_agree(name):
     for operator, arguments, tolerance in CASES[name]():
-        try:
-            assert_same(operator, *arguments, tolerance=tolerance)
-        except device("cpu").AclError as error:
-            if "this operator needs" not in error.message:
-                raise
-            pytest.skip(error.message)
+        found = run(device("cuda"), operator, *arguments)
+        if operator in REFERENCES:
+            assert_same(found, run_reference(operator, *arguments), tolerance)
+        else:
+            assert_same(found, run(device("cpu"), operator, *arguments), tolerance)
 
 
 @pytest.mark.parametrize("stride", [2**30 - 1, 2**30, 2**31 + 8])

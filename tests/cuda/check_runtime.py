@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from devices import ON_STANDIN, calls, device, download, driver, upload
+from devices import ON_STANDIN, ROOT, calls, device, download, driver, upload
 
 standin = pytest.mark.skipif(not ON_STANDIN, reason="this needs the stand-in")
 
 gpu = device("cuda")
 acl, check = gpu.lib, gpu.check
 NO_MEMORY, INVALID, NO_DEVICE, FAULT, TIMEOUT = 207001, 161002, 207004, 507015, 507046
-TO_HOST, ON_DEVICE = 2, 3
+TO_DEVICE, TO_HOST, ON_DEVICE = 1, 2, 3
 GRANULE = 2 << 20
 
 
@@ -303,6 +303,7 @@ def client(program="pass", **settings):
     ("settings", "words"),
     [
         ({"STANDIN_DEVICES": "0"}, "no CUDA-capable device"),
+        ({"STANDIN_ARCHITECTURE": "75"}, "needs compute capability 8.0 or more; GPU 0 has 7.5"),
         ({"STANDIN_VERSION": "12080"}, "this one is for 12.8"),
     ],
 )
@@ -326,6 +327,76 @@ def test_each_device_has_its_own_context():
         f"{COSINE}; gpu.stream = gpu.start(1); gpu.check(gpu.lib.aclrtDeviceEnablePeerAccess(0, 0)); {COSINE}"
     )
     assert client(program, STANDIN_DEVICES="2")[0].split() == ["1.0", "1.0"]
+
+
+def between_two_gpus():
+    """Copies from memory that GPU 0 has mapped to GPU 1, whole and in rows, and from there to the host."""
+    mapped = made(acl.aclrtReserveMemAddress, c_size_t(GRANULE), c_size_t(0), None, c_uint64(0))
+    physical = made(acl.aclrtMallocPhysical, c_size_t(GRANULE), (c_int * 8)(0, 0, 0, 0, 1), c_uint64(0))
+    check(acl.aclrtMapMem(mapped, c_size_t(GRANULE), c_size_t(0), physical, c_uint64(0)))
+    two, three, six = map(c_size_t, (2, 3, 6))
+    check(acl.aclrtMemcpy(mapped, six, b"abcdef", six, TO_DEVICE))
+    other = gpu.start(1)
+    near, seen = gpu.Memory(6), ctypes.create_string_buffer(6)
+    check(acl.aclrtMemcpyAsync(c_void_p(near.address), six, mapped, six, ON_DEVICE, other))
+    gpu.synchronize(other)
+    assert download(near, "u1").tobytes() == b"abcdef"
+    check(acl.aclrtMemcpy2d(c_void_p(near.address), two, mapped, three, two, two, ON_DEVICE))
+    assert download(near, "u1").tobytes() == b"abdeef"
+    check(acl.aclrtMemcpy(seen, six, mapped, six, TO_HOST))
+    assert seen.raw == b"abcdef"
+
+
+def test_memory_moves_between_gpus():
+    count = c_int()
+    check(acl.aclrtGetDeviceCount(byref(count)))
+    if count.value < 2 and not ON_STANDIN:
+        pytest.skip("this needs two GPUs")
+    program = "import check_runtime; check_runtime.between_two_gpus(); print('copied')"
+    assert client(program, STANDIN_DEVICES="2")[0] == "copied"
+
+
+@standin
+def test_a_library_that_the_process_has_loaded_is_used_and_not_the_toolkits(tmp_path):
+    loaded, toolkits = tmp_path / "loaded.so", tmp_path / "lib64" / "libcublas.so.13"
+    toolkits.parent.mkdir()
+    for name in ("include", "lib64/libnvrtc.so.13"):
+        (tmp_path / name).symlink_to(Path(os.environ["CUDA_HOME"], name))
+    for empty in (loaded, toolkits):
+        subprocess.check_call(
+            ["cc", "-shared", "-Wl,-soname,libcublas.so.13", "-xc", os.devnull, "-o", empty]
+        )
+    product = 'devices.run(gpu, "Mm", *[devices.noise("f32", 9, 9) for _ in range(3)], 0)'
+    for first, used in [("pass", toolkits), (f"devices.ctypes.CDLL('{loaded}')", loaded)]:
+        assert f"{used}: undefined symbol" in client(f"{first}; {product}", CUDA_HOME=str(tmp_path))[0]
+
+
+def test_the_self_test_passes():
+    output = subprocess.check_output([ROOT / "bin" / "foothill", "info", "--device", "cuda"], text=True)
+    assert "self-test 0:     5 operators agree with the CPU" in output
+
+
+def test_the_case_of_a_shared_table_is_large_enough_to_get_one(tmp_path):
+    program = (
+        "import cases; name, arguments, _ = next(cases.shared_table()); devices.run(gpu, name, *arguments)"
+    )
+    assert client(program, XDG_CACHE_HOME=str(tmp_path))[0] == ""
+    assert any(b"#define SHARED_TABLE 1" in entry.read_bytes() for entry in tmp_path.glob("foothill/cuda/*"))
+
+
+def test_the_cache_drops_the_entries_that_were_unused_for_longest(tmp_path):
+    client(COSINE, XDG_CACHE_HOME=str(tmp_path))
+    folder = tmp_path / "foothill" / "cuda"
+    (used,) = folder.iterdir()
+    others = [folder / name for name in ("notes", f"{0:016x}.0000abcd", *(f"{i:016x}" for i in range(6)))]
+    for age, entry in enumerate(others):
+        entry.touch()
+        os.truncate(entry, 50 << 20)
+        os.utime(entry, (age + 1, age + 1))
+    os.utime(used, (0, 0))
+    client(f"{COSINE}; {COSINE.replace('Cos', 'Sin')}", XDG_CACHE_HOME=str(tmp_path))
+    assert [entry for entry in others if entry.exists()] == [others[0], *others[-3:]]
+    assert used.exists()
 
 
 def test_the_cache_is_private_and_mends_itself(tmp_path):

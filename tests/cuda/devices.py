@@ -29,6 +29,7 @@ CARRIERS = {
     "c128": "c16",
 }
 CARRIERS |= {f"{kind}{8 * size}": f"{kind}{size}" for kind in "iu" for size in (1, 2, 4, 8)}
+MULTIPROCESSOR_COUNT = 16
 RANDOM = np.random.default_rng(0)
 
 
@@ -53,6 +54,12 @@ def driver():
     if ON_STANDIN:
         library.standin_calls.restype = ctypes.c_long
     return library
+
+
+def multiprocessors():
+    count = ctypes.c_int()
+    assert driver().cuDeviceGetAttribute(ctypes.byref(count), MULTIPROCESSOR_COUNT, 0) == 0
+    return count.value
 
 
 def calls(function):
@@ -110,18 +117,30 @@ def as_numbers(dtype, block):
     return (block.astype(np.uint32) << 16).view(np.float32) if dtype == "bf16" else block
 
 
+def arrays_among(arguments):
+    """One for each block."""
+    members = (m for a in arguments for m in (a if isinstance(a, list) else [a]))
+    return {id(a.block): a for a in members if isinstance(a, Array)}
+
+
+def converted(argument, convert):
+    if isinstance(argument, list):
+        return [converted(member, convert) for member in argument]
+    return convert(argument) if isinstance(argument, Array) else argument
+
+
 def run(binding, name, *arguments):
     """Calls an operator, and returns each argument's whole block as it is afterwards."""
-    arrays = {id(a.block): a for a in arguments if isinstance(a, Array)}
+    arrays = arrays_among(arguments)
     memories = {key: upload(binding, array.block) for key, array in arrays.items()}
-    described = [a.describe(binding, memories[id(a.block)]) if isinstance(a, Array) else a for a in arguments]
+    described = converted(list(arguments), lambda a: a.describe(binding, memories[id(a.block)]))
     binding.operators()[name].run(described, binding.stream)
     return [as_numbers(a.dtype, download(memories[key], a.block.dtype)) for key, a in arrays.items()]
 
 
-def assert_same(name, *arguments, tolerance=0):
-    """Both devices leave the same bits, NaN aside, or floats within `tolerance` of the largest."""
-    for got, wanted in zip(*(run(device(d), name, *arguments) for d in ("cuda", "cpu")), strict=True):
+def assert_same(found, expected, tolerance=0):
+    """The blocks have the same bits, NaN aside, or floats within `tolerance` of the largest."""
+    for got, wanted in zip(found, expected, strict=True):
         if tolerance and got.dtype.kind in "fc":
             largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
             np.testing.assert_allclose(got, wanted, rtol=0, atol=tolerance * float(largest))

@@ -4,16 +4,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cpu/device/run.h"
-#include "internals.h"
+#include "device.h"
 #include "plan/primitives/map.h"
 
 enum { ROWS = 3, LONGEST = 211 };
 
 static void compare_with_sum(aclDataType dtype, int n, double tolerance)
 {
-    static double complex given[ROWS * LONGEST], found[ROWS * LONGEST], in_bytes[ROWS * LONGEST],
-        out_bytes[ROWS * LONGEST];
+    double complex(*arrays)[ROWS * LONGEST] = shared_memory(4 * sizeof *arrays);
+    double complex *given = arrays[0], *found = arrays[1];
     for (int i = 0; i < ROWS * n; i++)
         given[i] = (float)drand48() + (float)drand48() * I;
     fh_shape shape = {2, {ROWS, n}};
@@ -21,16 +20,15 @@ static void compare_with_sum(aclDataType dtype, int n, double tolerance)
     fh_view in = fh_view_dense(0, dtype, &shape), out = in;
     source.data = (char *)given;
     target.data = (char *)found;
-    in.data = (char *)in_bytes;
-    out.data = (char *)out_bytes;
+    in.data = (char *)arrays[2];
+    out.data = (char *)arrays[3];
 
     fh_plan plan;
     fh_plan_init(&plan, "inverse", NULL, 0);
     fh_copy(&plan, &in, &source);
     fh_fft(&plan, FH_INVERSE, &out, &in);
     fh_copy(&plan, &target, &out);
-    SUCCEEDS(fh_cpu_run(&plan));
-    fh_plan_release(&plan);
+    run_on_device(&plan);
 
     for (int i = 0; i < ROWS * n; i++) {
         double complex sum = 0;
@@ -38,6 +36,7 @@ static void compare_with_sum(aclDataType dtype, int n, double tolerance)
             sum += given[i / n * n + j] * cexp(2 * M_PI * (i * j % n) / n * I);
         assert_true(cabs(found[i] - sum) < tolerance * n);
     }
+    SUCCEEDS(aclrtFreeHost(arrays));
 }
 
 TEST(an_inverse_fft_is_the_sum_with_the_other_sign)

@@ -1,14 +1,16 @@
-/* Seeded programs of several inputs and outputs, in layouts that reach both walkers. */
+/* Seeded programs of several inputs and outputs, in layouts that reach both walkers, or each kind of
+   GPU kernel. The steps that they are compared with always run on the CPU. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "cpu/device/run.h"
-#include "internals.h"
+#include "device.h"
 #include "plan/formula.h"
 #include "plan/primitives/map.h"
 
 enum { INPUTS = 4, STEPS = 7, OUTPUTS = 3, VALUES = INPUTS + STEPS, ROUNDS = 1500, LARGE_ROUNDS = 4 };
+enum { GPU_ROUNDS = 60 }; /* each needs a compilation */
 
 #define CHOOSE(type, ...) (((type[]){__VA_ARGS__})[lrand48() % FH_COUNT(((type[]){__VA_ARGS__}))])
 
@@ -24,7 +26,7 @@ static fh_view new_view(aclDataType dtype, const fh_shape *shape, bool transpose
         view.stride[0] = 1;
         view.stride[1] = shape->dim[0];
     }
-    view.data = calloc(bytes_of(&view), 1);
+    view.data = shared_memory(bytes_of(&view));
     return view;
 }
 
@@ -35,11 +37,10 @@ static fh_view new_padded_view(aclDataType dtype, const fh_shape *shape)
     return fh_view_slice(&view, 1, 0, shape->dim[1], 1);
 }
 
-static void run(fh_plan *plan)
+static void free_view(const fh_view *view)
 {
-    assert_false(plan->failed);
-    SUCCEEDS(fh_cpu_run(plan));
-    fh_plan_release(plan);
+    if (fh_view_in_memory(view))
+        SUCCEEDS(aclrtFreeHost(view->data));
 }
 
 static void run_map(int formula, aclDataType compute, const fh_view *out, int count,
@@ -51,7 +52,9 @@ static void run_map(int formula, aclDataType compute, const fh_view *out, int co
         fh_map(&plan, formula, compute, out, count, inputs);
     else
         fh_copy(&plan, out, inputs[0]);
-    run(&plan);
+    assert_false(plan.failed);
+    SUCCEEDS(fh_cpu_run(&plan));
+    fh_plan_release(&plan);
 }
 
 static aclDataType some_dtype(void)
@@ -70,7 +73,7 @@ static fh_view new_input(const fh_shape *shape, bool awkward)
     for (int64_t i = 0; i < fh_shape_count(&own); i++)
         ((double *)reals.data)[i] = 2 * drand48() - 1;
     run_map(0, 0, &input, 0, (const fh_view *[]){&reals});
-    free(reals.data);
+    free_view(&reals);
     return input;
 }
 
@@ -121,24 +124,30 @@ static void compare_one_program(fh_shape shape)
         run_map(0, 0, &expected[k], 0, (const fh_view *[]){&values[source]});
     }
     fh_map_program(&builder);
-    run(&plan);
+    run_on_device(&plan);
 
     for (int k = 0; k < OUTPUTS; k++) {
         fh_view found = new_view(outputs[k].dtype, &shape, false);
         run_map(0, 0, &found, 0, (const fh_view *[]){&outputs[k]});
         assert_true(memcmp(found.data, expected[k].data, bytes_of(&found)) == 0);
-        free(found.data);
-        free(expected[k].data);
+        free_view(&found);
+        free_view(&expected[k]);
         if (!in_place[k])
-            free(outputs[k].data);
+            free_view(&outputs[k]);
     }
     for (int v = 0; v < VALUES; v++)
-        free(values[v].data);
+        free_view(&values[v]);
 }
 
 TEST(a_program_gives_the_bits_of_its_steps)
 {
     srand48(1);
+    if (on_gpu()) {
+        for (int round = 0; round < GPU_ROUNDS; round++)
+            compare_one_program(
+                CHOOSE(fh_shape, {2, {9, 301}}, {2, {1, 66003}}, {2, {72, 920}}, {2, {70, 943}}));
+        return;
+    }
     for (int round = 0; round < ROUNDS; round++)
         compare_one_program((fh_shape){2, {CHOOSE(int, 1, 2, 9, 70), CHOOSE(int, 1, 3, 64, 301, 2500)}});
     for (int round = 0; round < LARGE_ROUNDS; round++) /* past the caches */
