@@ -22,6 +22,7 @@ enum { COLUMNS = EXAMPLE_COLUMNS, MAX_PARAMETERS = 40, MAX_BUFFERS = 64 };
 static const char *const left_to_libraries[] = {
     /* BLAS */
     "aclnn@(AddLora|BatchMatMul|Convolution|Einsum|FusedInferAttentionScoreV2|InplaceAddr|Matmul|Mm|Mv)",
+    "aclnn@(Addbmm|Addmm|Addmv|Baddbmm|ConvolutionBackward|FlashAttentionScore?(Grad))",
     "aclnnWeightQuantBatchMatmulV2",
     /* LAPACK */
     "aclnn@(Inverse|LinalgCholesky|LinalgQr|Logdet|Qr|Slogdet|Svd|TriangularSolve)",
@@ -181,6 +182,14 @@ static example_argument generic_argument(const foothillParameter *parameter, con
     }
 }
 
+static aclBoolArray *create_bools(const int64_t *values, int count)
+{
+    bool flags[MAX_PARAMETERS];
+    for (int i = 0; i < count; i++)
+        flags[i] = values[i] != 0;
+    return aclCreateBoolArray(flags, count);
+}
+
 static foothillArgument make_argument(call *c, const foothillParameter *parameter, const format *f)
 {
     example_argument wanted;
@@ -203,6 +212,8 @@ static foothillArgument make_argument(call *c, const foothillParameter *paramete
                                                  : aclCreateScalar(&(float){(float)wanted.real}, ACL_FLOAT)};
     case FOOTHILL_INT_ARRAY:
         return (foothillArgument){.pointer = aclCreateIntArray(wanted.values, wanted.count)};
+    case FOOTHILL_BOOL_ARRAY:
+        return (foothillArgument){.pointer = create_bools(wanted.values, wanted.count)};
     case FOOTHILL_REAL:
         return (foothillArgument){.real = wanted.real};
     case FOOTHILL_STRING:
@@ -221,6 +232,8 @@ static void destroy_arguments(call *c, const foothillOperator *op, const foothil
             aclDestroyScalar(arguments[i].pointer);
         else if (op->parameters[i].kind == FOOTHILL_INT_ARRAY)
             aclDestroyIntArray(arguments[i].pointer);
+        else if (op->parameters[i].kind == FOOTHILL_BOOL_ARRAY)
+            aclDestroyBoolArray(arguments[i].pointer);
         else if (op->parameters[i].kind == FOOTHILL_STRING)
             free((void *)arguments[i].pointer);
     }

@@ -131,7 +131,7 @@ static void distort_value(const foothillParameter *parameter, argument_sketch *a
                             : CHOOSE(from, char, 'a', 'b', 'Z', '.', ',', '-', '>', 0);
     } else if (parameter->kind == FOOTHILL_DTYPE) {
         argument->values[0] = wild_dtype(from);
-    } else if (parameter->kind == FOOTHILL_INT_ARRAY) {
+    } else if (parameter->kind == FOOTHILL_INT_ARRAY || parameter->kind == FOOTHILL_BOOL_ARRAY) {
         int kind = choose(from, 6), chosen = choose(from, argument->count);
         int64_t value = wild_integer(from);
         if (kind == 5)

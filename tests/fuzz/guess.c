@@ -160,7 +160,7 @@ static void guess_argument(const guesser *g, const foothillParameter *parameter,
     argument->state = parameter->flags & FOOTHILL_OPTIONAL && !one_in(random, 2) ? ABSENT : SOUND;
     if (holds_tensors(parameter)) {
         guess_tensors(g, parameter, argument, first);
-    } else if (parameter->kind == FOOTHILL_INT_ARRAY) {
+    } else if (parameter->kind == FOOTHILL_INT_ARRAY || parameter->kind == FOOTHILL_BOOL_ARRAY) {
         guess_values(g, argument);
     } else if (parameter->kind == FOOTHILL_STRING) {
         snprintf(argument->text, sizeof argument->text, "%s",

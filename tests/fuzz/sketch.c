@@ -88,6 +88,12 @@ static const void *create_object(const argument_sketch *argument, const foothill
         return argument->inferred && !data ? NULL : create_tensors(argument, parameter, data);
     if (parameter->kind == FOOTHILL_INT_ARRAY)
         return aclCreateIntArray(argument->values, argument->count);
+    if (parameter->kind == FOOTHILL_BOOL_ARRAY) {
+        bool flags[MAX_VALUES];
+        for (int i = 0; i < argument->count; i++)
+            flags[i] = argument->values[i] != 0;
+        return aclCreateBoolArray(flags, argument->count);
+    }
     write_element(value, argument->dtype, argument->values[0], argument->real);
     return aclCreateScalar(value, argument->dtype);
 }
@@ -119,6 +125,8 @@ void destroy_arguments(const sketch *call, const foothillArgument *arguments)
             aclDestroyScalar(arguments[p].pointer);
         else if (kind == FOOTHILL_INT_ARRAY)
             aclDestroyIntArray(arguments[p].pointer);
+        else if (kind == FOOTHILL_BOOL_ARRAY)
+            aclDestroyBoolArray(arguments[p].pointer);
         else if (kind == FOOTHILL_STRING)
             free((void *)arguments[p].pointer);
     }

@@ -1,6 +1,7 @@
 /* The activations that need more than a formula: those with a mode, a gate or an integer threshold. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "ops/core/declare.h"
 #include "ops/core/scalar.h"
@@ -19,6 +20,18 @@ static aclnnStatus plan_gelu(fh_call *call, const aclnnGeluV2_arguments *a)
     fh_formula formula = FH_FORMULA_gelu;
     FH_TRY(choose_gelu(call, a->approximate, &formula));
     return fh_elementwise(call, formula, x->dtype, 1, &x, 0);
+}
+
+static aclnnStatus plan_gelu_backward(fh_call *call, const fh_view *gradient, const fh_view *self,
+                                      const char *approximate)
+{
+    bool exact = strcmp(approximate, "none") == 0;
+    FH_REQUIRE(call, exact || strcmp(approximate, "tanh") == 0, "approximate must be \"none\" or \"tanh\"");
+    const fh_view *inputs[] = {gradient, self};
+    aclDataType compute;
+    FH_TRY(fh_common_dtype(call, 2, inputs, 0, &compute));
+    return fh_elementwise(call, exact ? FH_FORMULA_gelu_backward : FH_FORMULA_gelu_tanh_backward, compute, 2,
+                          inputs, 0);
 }
 
 static aclnnStatus halve(const fh_call *call, const fh_view *whole, int64_t along, fh_view halves[2])
@@ -64,11 +77,11 @@ static aclnnStatus plan_geglu(fh_call *call, const aclnnGeGluV3_arguments *a)
 
 /* An integer is above a threshold just when it is above the threshold's floor. A floor that the tensor's
    dtype might not hold is compared in i64. */
-static aclnnStatus plan_threshold(fh_call *call, const aclnnInplaceThreshold_arguments *a)
+static aclnnStatus plan_threshold(fh_call *call, fh_formula formula, const fh_view *self,
+                                  const fh_view *limit, const fh_view *value)
 {
-    const fh_view *self = a->selfRef, *value = a->value;
-    fh_view threshold = *a->threshold;
-    aclDataType compute = self->dtype;
+    fh_view threshold = *limit;
+    aclDataType compute = value->slot == FH_SLOT_SCALAR ? self->dtype : fh_promote(self->dtype, value->dtype);
     if (fh_dtype_kind(compute) == FH_KIND_INTEGER) {
         if (fh_dtype_kind(threshold.dtype) >= FH_KIND_FLOAT) {
             double real = fh_scalar_real(&threshold);
@@ -79,8 +92,7 @@ static aclnnStatus plan_threshold(fh_call *call, const aclnnInplaceThreshold_arg
         if (whole > greatest || whole < (compute == ACL_UINT8 ? 0 : -greatest))
             compute = ACL_INT64;
     }
-    return fh_elementwise(call, FH_FORMULA_threshold, compute, 3,
-                          (const fh_view *[]){self, &threshold, value}, 0);
+    return fh_elementwise(call, formula, compute, 3, (const fh_view *[]){self, &threshold, value}, 0);
 }
 
 #include "ops/core/define.h"

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "ops/core/declare.h"
+#include "ops/core/scalar.h"
+#include "plan/primitives/reduce.h"
 
 static aclnnStatus require_inner_sizes(const fh_call *call, const fh_view *a, const fh_view *b)
 {
@@ -12,6 +14,103 @@ static aclnnStatus require_inner_sizes(const fh_call *call, const fh_view *a, co
                b->name, fh_shape_text(&b->shape).text, a->name, fh_shape_text(&a->shape).text);
     return ACLNN_SUCCESS;
 }
+
+/* BLAS has no integers, so their products are a reduction. `sums` is [..., m, n], of a rank below the limit.
+ */
+static void multiply_integers(fh_plan *plan, const fh_view *sums, const fh_view *a, const fh_view *b)
+{
+    int rank = sums->shape.rank;
+    fh_view rows = fh_view_unsqueeze(a, a->shape.rank), columns = fh_view_unsqueeze(b, b->shape.rank - 2);
+    fh_shape terms = fh_view_unsqueeze(sums, rank - 1).shape;
+    terms.dim[rank - 1] = a->shape.dim[a->shape.rank - 1];
+    if (!fh_shape_valid(&terms)) {
+        fh_plan_fail(plan, "the product would have more terms than the limit of 2^48");
+        return;
+    }
+    rows = fh_view_expand(&rows, &terms);
+    fh_reduce_as(
+        plan, &(fh_reduction){
+                  FH_SUM, sums->dtype, 1U << (rank - 1), sums, {&rows, &columns}, .formula = FH_FORMULA_mul});
+}
+
+/* beta * self + alpha * a @ b. A beta of 0 leaves self unread. */
+typedef struct scaled_sum {
+    const fh_view *self, *a, *b, *beta, *alpha;
+} scaled_sum;
+
+/* `out` is [..., m, n], and `self` broadcasts to it. */
+static void add_product(fh_plan *plan, const fh_view *out, const scaled_sum *s, aclDataType dtype)
+{
+    bool integers = fh_dtype_kind(dtype) < FH_KIND_FLOAT, adds = !fh_scalar_is(s->beta, 0);
+    aclDataType compute = integers ? fh_promote(dtype, ACL_INT32) : fh_widened(dtype);
+    fh_view addend = adds ? *s->self : fh_view_integer(0);
+    if (adds && !fh_scalar_is(s->beta, 1)) {
+        addend = fh_plan_temp(plan, compute, &addend.shape);
+        FH_MAP(plan, mul, compute, &addend, s->self, s->beta);
+    }
+    if (!integers && fh_scalar_imaginary(s->alpha) == 0) {
+        fh_matmul_as(
+            plan, &(fh_product){out, s->a, s->b, fh_scalar_real(s->alpha), .addend = adds ? &addend : NULL});
+        return;
+    }
+    fh_view sums = fh_plan_temp(plan, compute, &out->shape);
+    (integers ? multiply_integers : fh_matmul)(plan, &sums, s->a, s->b);
+    FH_MAP(plan, fma, compute, out, &sums, s->alpha, &addend);
+}
+
+typedef enum sum_form { OF_MATRICES, WITH_VECTOR, OF_BATCHES, OVER_BATCH } sum_form;
+
+static aclnnStatus check_sum(const fh_call *call, sum_form form, const scaled_sum *s, aclDataType *dtype)
+{
+    int rank = form >= OF_BATCHES ? 3 : 2;
+    FH_TRY(fh_require_rank(call, s->a, rank, rank));
+    FH_TRY(fh_require_rank(call, s->b, rank - (form == WITH_VECTOR), rank - (form == WITH_VECTOR)));
+    FH_TRY(require_inner_sizes(call, s->a, s->b));
+    FH_REQUIRE(call, rank == 2 || s->a->shape.dim[0] == s->b->shape.dim[0],
+               "%s has shape %s; it must have the batch of %s, %s", s->b->name,
+               fh_shape_text(&s->b->shape).text, s->a->name, fh_shape_text(&s->a->shape).text);
+    *dtype = fh_promote(s->a->dtype, s->b->dtype);
+    FH_REQUIRE(call, fh_can_cast(s->self->dtype, *dtype),
+               "self has dtype %s, which does not fit a product of dtype %s", fh_dtype_name(s->self->dtype),
+               fh_dtype_name(*dtype));
+    const fh_view *factors[] = {s->beta, s->alpha};
+    for (int i = 0; i < FH_COUNT(factors); i++)
+        FH_REQUIRE(call, fh_dtype_kind(*dtype) == FH_KIND_COMPLEX || fh_scalar_imaginary(factors[i]) == 0,
+                   "%s is complex, and the product is not", factors[i]->name);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_scaled_sum(fh_call *call, sum_form form, scaled_sum s, int64_t cube_math)
+{
+    aclDataType dtype = ACL_FLOAT;
+    FH_TRY(check_sum(call, form, &s, &dtype));
+    FH_TRY(fh_require_cube_math(call, cube_math));
+    fh_view a = *s.a, b = form == WITH_VECTOR ? fh_view_unsqueeze(s.b, 1) : *s.b, self = *s.self, *result;
+    if (form == OVER_BATCH) {
+        int64_t inner = a.shape.dim[0] * a.shape.dim[2];
+        a = fh_view_transpose(&a, 0, 1);
+        a = fh_reshaped(call->plan, &a, &(fh_shape){2, {a.shape.dim[0], inner}});
+        b = fh_reshaped(call->plan, &b, &(fh_shape){2, {inner, b.shape.dim[2]}});
+    }
+    fh_shape shape = a.shape;
+    shape.dim[shape.rank - 1] = b.shape.dim[shape.rank - 1];
+    shape.rank -= form == WITH_VECTOR;
+    FH_TRY(fh_result(call, dtype, &shape, 0, &result));
+    FH_TRY(fh_require_broadcast(call, &self, result));
+    fh_view out = *result;
+    if (form == WITH_VECTOR) {
+        out = fh_view_unsqueeze(&out, 1);
+        self = fh_view_unsqueeze(&self, self.shape.rank);
+    }
+    add_product(call->plan, &out, &(scaled_sum){&self, &a, &b, s.beta, s.alpha}, dtype);
+    return ACLNN_SUCCESS;
+}
+
+#define SUM_OF(first, second)                           \
+    (scaled_sum)                                        \
+    {                                                   \
+        a->self, a->first, a->second, a->beta, a->alpha \
+    }
 
 /* A rank of 0 admits any. */
 static aclnnStatus plan_matmul(fh_call *call, const fh_view *self, int self_rank, const fh_view *other,

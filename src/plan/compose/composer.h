@@ -27,6 +27,7 @@ aclError fh_compose(fh_composer *composer, const char *name, const fh_step *step
 /* What follows is for the compositions. */
 typedef void fh_composition(fh_composer *composer, const fh_step *step);
 fh_composition fh_compose_attend, fh_compose_convolve, fh_compose_pool;
+fh_composition fh_compose_attend_forward, fh_compose_attend_backward, fh_compose_convolve_backward;
 
 /* Runs the steps that have been planned. False once anything has failed. */
 bool fh_composer_flush(fh_composer *composer);

@@ -1,0 +1,124 @@
+/* The gradients of the smooth activations and of softmax; `g` is that of the output. A slope that is a sum of
+   two terms is within 1 ULP of the larger, which beside its zero is more than an ULP of the slope. */
+#pragma once
+
+#include "math/real/activation.h"
+#include "math/real/comparison.h"
+#include "math/real/reduction.h"
+
+/* Past this, e^-u times any f32 is zero to f32, while e^(2 u) is finite in f64. The tanh form of GELU has
+   such a u at the second. */
+#define SLOPE_SHORT_LIMIT 300.0
+#define GELU_SLOPE_SHORT_LIMIT 15.5
+
+/* 1 / sqrt(2 pi) */
+#define NORMAL_PEAK_HI (GELU_LINEAR_HI / 4)
+#define NORMAL_PEAK_LO (GELU_LINEAR_LO / 4)
+
+/* The slope of x sigmoid(u), where w = x du/dx. */
+FH_INLINE vf64 gated_slope_short(vf64 u, vf64 w)
+{
+    vf64 e = exp_short(-u), sum = 1 + e;
+    return f64_fma(w, e, sum) / (sum * sum);
+}
+
+FH_INLINE vf64 silu_backward_f32w(vf64 g, vf64 x)
+{
+    x = limit_f64(x, f64_of(SLOPE_SHORT_LIMIT));
+    return g * gated_slope_short(x, x);
+}
+
+FH_INLINE vf64 gelu_tanh_backward_f32w(vf64 g, vf64 x)
+{
+    x = limit_f64(x, f64_of(GELU_SLOPE_SHORT_LIMIT));
+    vf64 square = x * x;
+    return g * gated_slope_short(x * f64_fma(square, GELU_CUBIC_HI, GELU_LINEAR_HI),
+                                 x * f64_fma(square, 3 * GELU_CUBIC_HI, GELU_LINEAR_HI));
+}
+
+/* The slopes at x and -x add up to 1. */
+FH_INLINE vf64 gelu_backward_f32w(vf64 g, vf64 x)
+{
+    vf64 a = f64_min(-GELU_LOWEST_F32, f64_abs(x));
+    vf64 left = f64_fnma(a * NORMAL_PEAK_HI, exp_short(-0.5 * a * a), 0.5 * erfc_short(a * GELU_SCALE_HI));
+    return g * f64_if_lt(x, 0, f64_if_lt(x, GELU_LOWEST_F32, -0.0, left), 1 - left);
+}
+
+/* g times that slope. With E = e^-|u| it is (1 + E + w E) / (1 + E)^2, or for negative u
+   E (1 + E + w) / (1 + E)^2. */
+FH_INLINE vf64 times_gated_slope(vf64 g, pair64 u, pair64 w)
+{
+    decay d = decay_of(u);
+    vm64 negative = f64_lt(u.hi, 0);
+    pair64 one = pair64_of(1.0, -0.0), sum = pair64_add_ordered(one, d.value);
+    pair64 top = pair64_add(sum, pair64_multiply(w, pair64_select(negative, one, d.value)));
+    top = pair64_multiply(pair64_sum(top.hi, top.lo), pair64_select(negative, d.value, one));
+    vf64 y = round_unbounded(pair64_multiply_word(pair64_divide(top, pair64_square(sum)), g));
+    return times_two_to_f64(y, f64_select(negative, d.shift, 0.0));
+}
+
+FH_INLINE vf64 silu_backward_f64(vf64 g, vf64 x)
+{
+    pair64 u = pair64_of(limit_f64(x, f64_of(1400.0)), 0.0);
+    return times_gated_slope(g, u, u);
+}
+
+FH_INLINE vf64 gelu_tanh_backward_f64(vf64 g, vf64 x)
+{
+    x = limit_f64(x, f64_of(-GELU_LOWEST_F64));
+    pair64 cubic = pair64_multiply(pair64_product(x, x), pair64_of(GELU_CUBIC_HI, GELU_CUBIC_LO));
+    pair64 slope = pair64_add(cubic, pair64_of(GELU_LINEAR_HI, GELU_LINEAR_LO));
+    pair64 steeper = pair64_add(slope, pair64_scale(cubic, f64_of(2.0)));
+    return times_gated_slope(g, pair64_multiply_word(slope, x), pair64_multiply_word(steeper, x));
+}
+
+FH_INLINE vf64 gelu_backward_f64(vf64 g, vf64 x)
+{
+    vf64 a = f64_min(f64_abs(x), -GELU_LOWEST_F64);
+    exp_scaled tail = erfc_scaled(pair64_multiply_word(pair64_of(GELU_SCALE_HI, GELU_SCALE_LO), a));
+    exp_scaled bell = exp_pair(pair64_product(-0.5 * a, a));
+    pair64 height = pair64_multiply_word(pair64_of(NORMAL_PEAK_HI, NORMAL_PEAK_LO), a);
+    pair64 left = pair64_subtract(pair64_scale(tail.significand, two_to_f64(tail.n - 1 - bell.n)),
+                                  pair64_multiply(height, bell.significand));
+    vf64 n = f64_max(bell.n, -200.0);
+    left = pair64_scale(pair64_sum(left.hi, left.lo), two_to_f64(n));
+    vm64 negative = f64_lt(x, 0);
+    pair64 slope = pair64_select(negative, left, pair64_add_word(pair64_negate(left), f64_of(1.0)));
+    vf64 y = round_unbounded(pair64_multiply_word(slope, g));
+    y = times_two_to_f64(y, f64_select(negative, bell.n - n, 0.0));
+    return f64_select(f64_is_nan(x), x, f64_if_lt(x, GELU_LOWEST_F64, g * -0.0, y));
+}
+
+FH_INLINE vf64 sigmoid_backward_f32w(vf64 g, vf64 y)
+{
+    return g * y * (1 - y);
+}
+
+FH_INLINE vf64 sigmoid_backward_f64(vf64 g, vf64 y)
+{
+    return round_unbounded(pair64_multiply_word(pair64_multiply_word(pair64_sum(1.0, -y), y), g));
+}
+
+/* `total` is the sum of g along the row. */
+FH_INLINE vf32 log_softmax_backward_f32(vf32 g, vf32 y, vf32 total)
+{
+    return f32_fnma(exp_anywhere_f32(y), total, g);
+}
+
+FH_INLINE vf64 log_softmax_backward_f64(vf64 g, vf64 y, vf64 total)
+{
+    return f64_fnma(exp_anywhere_f64(y), total, g);
+}
+
+/* A softmax, but 0 in a row where every score is left out. */
+FH_INLINE vf32 attention_weight_f32(vf32 x, vf32 peak, vf32 sum)
+{
+    return f32_select(f32_eq(peak, -F32_INFINITY), 0.0f, softmax_f32(x, peak, sum));
+}
+
+FH_INLINE vf64 attention_weight_f64(vf64 x, vf64 peak, vf64 sum)
+{
+    return f64_select(f64_eq(peak, -F64_INFINITY), 0.0, softmax_f64(x, peak, sum));
+}
+
+#define FH_HALF_ABOVE(infinity) (FH_HALF_LE(infinity) ? 0 : c)

@@ -1,0 +1,288 @@
+/* Batch norm, and the gradients of the normalisation layers. */
+#include "ops/core/declare.h"
+#include "ops/nn/wanted.h"
+#include "plan/compose/statistics.h"
+
+/* A layer that has run. The other views broadcast to x; gradients that are not wanted are NULL. */
+typedef struct layer {
+    const fh_view *g, *x, *mean, *rstd, *weight;
+    unsigned dims;   /* over which the statistics were taken; none if they were given */
+    unsigned shared; /* along which the weight and the bias repeat */
+    fh_view *out[FH_GRADIENTS];
+} layer;
+
+static aclDataType arithmetic_of(const layer *l)
+{
+    return fh_widened(fh_promote(l->g->dtype, l->x->dtype));
+}
+
+static fh_view reduced_temp(fh_plan *plan, const layer *l, unsigned dims)
+{
+    fh_shape shape = fh_reduced_shape(&l->x->shape, dims, true);
+    return fh_plan_temp(plan, arithmetic_of(l), &shape);
+}
+
+/* The sums over `dims` of g (x - mean) factor. */
+static fh_reduction centred_sums(const layer *l, unsigned dims, const fh_view *out, const fh_view *factor)
+{
+    return (fh_reduction){FH_SUM,
+                          arithmetic_of(l),
+                          dims,
+                          out,
+                          {l->g, l->x, l->mean, factor},
+                          .formula = FH_FORMULA_centred_product};
+}
+
+/* The means over a row of g weight, and of that times the standardised x. */
+static void row_means(fh_plan *plan, const layer *l, const fh_view *plain, const fh_view *centred)
+{
+    fh_reduction r = {FH_SUM, plain->dtype, l->dims, plain, {l->g, l->weight}, .formula = FH_FORMULA_mul};
+    fh_divide_by_length(&r);
+    fh_reduce_as(plan, &r);
+    r = centred_sums(l, l->dims, centred, l->weight);
+    fh_divide_by_length(&r);
+    fh_reduce_as(plan, &r);
+    FH_MAP(plan, mul, centred->dtype, centred, centred, l->rstd);
+}
+
+/* `sums` are the gradients of the weight and the bias, if those have the same rows as the statistics. */
+static void input_gradient(fh_plan *plan, const layer *l, const fh_view sums[FH_GRADIENTS])
+{
+    aclDataType real = arithmetic_of(l);
+    fh_view plain = reduced_temp(plan, l, l->dims), centred = reduced_temp(plan, l, l->dims);
+    if (sums) {
+        fh_view length = fh_view_real((double)fh_reduced_length(&l->x->shape, l->dims)),
+                zero = fh_view_real(0);
+        FH_MAP(plan, addcdiv, ACL_DOUBLE, &plain, &zero, &sums[FH_OF_BIAS], &length, l->weight);
+        FH_MAP(plan, addcdiv, ACL_DOUBLE, &centred, &zero, &sums[FH_OF_WEIGHT], &length, l->weight);
+    } else {
+        row_means(plan, l, &plain, &centred);
+    }
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term rstd = fh_load(&b, l->rstd);
+    fh_term g = fh_apply_to_views(&b, FH_FORMULA_mul, real, 2, (const fh_view *[]){l->g, l->weight});
+    fh_term mean = fh_load(&b, l->mean), x = fh_load(&b, l->x);
+    fh_term standard = FH_APPLY(&b, weighted_difference, real, mean, x, rstd);
+    fh_term first = fh_load(&b, &plain), second = fh_load(&b, &centred);
+    fh_store(&b, l->out[FH_OF_INPUT], FH_APPLY(&b, norm_backward, real, g, standard, first, second, rstd));
+    fh_map_program(&b);
+}
+
+static void differentiate(fh_plan *plan, layer l)
+{
+    const fh_view one = fh_view_real(1), zero = fh_view_real(0);
+    l.weight = l.weight ? l.weight : &one;
+    bool reuses = l.out[FH_OF_INPUT] && l.dims && l.dims == l.shared;
+    fh_view sums[FH_GRADIENTS];
+    for (int i = FH_OF_WEIGHT; i <= FH_OF_BIAS; i++) {
+        if (!l.out[i] && !reuses)
+            continue;
+        sums[i] = reduced_temp(plan, &l, l.shared);
+        fh_reduction r = centred_sums(&l, l.shared, &sums[i], l.rstd);
+        if (i == FH_OF_WEIGHT)
+            fh_reduce_as(plan, &r);
+        else
+            fh_reduce(plan, FH_SUM, r.compute, r.out, l.g, r.dims);
+    }
+    if (l.out[FH_OF_INPUT] && l.dims)
+        input_gradient(plan, &l, reuses ? sums : NULL);
+    else if (l.out[FH_OF_INPUT])
+        FH_MAP(plan, centred_product, arithmetic_of(&l), l.out[FH_OF_INPUT], l.weight, l.g, &zero, l.rstd);
+    for (int i = FH_OF_WEIGHT; i <= FH_OF_BIAS; i++)
+        if (l.out[i])
+            fh_copy_reshaped(plan, l.out[i], &sums[i]);
+}
+
+/* Callers shape statistics in many ways, so only the number of elements is checked. NULL stays NULL. */
+static aclnnStatus read_as(fh_call *call, const fh_view **view, const fh_shape *shape, fh_view *room)
+{
+    if (!*view)
+        return ACLNN_SUCCESS;
+    FH_REQUIRE(call, fh_view_count(*view) == fh_shape_count(shape),
+               "%s has shape %s; it must have %" PRId64 " elements", (*view)->name,
+               fh_shape_text(&(*view)->shape).text, fh_shape_count(shape));
+    *room = fh_reshaped(call->plan, *view, shape);
+    *view = room;
+    return ACLNN_SUCCESS;
+}
+
+/* What the gradient of a weight of that shape is like. */
+static fh_view like_weight(const fh_view *weight, const fh_view *x, const fh_shape *shape)
+{
+    return (fh_view){.dtype = (weight ? weight : x)->dtype, .shape = *shape};
+}
+
+static aclnnStatus plan_layer_norm_backward(fh_call *call, const aclnnLayerNormBackward_arguments *a)
+{
+    layer l = {a->gradOut, a->input, a->mean, a->rstd, .weight = a->weightOptional};
+    fh_shape row;
+    FH_TRY(fh_shape_argument(call, a->normalizedShape, &row));
+    int first = l.x->shape.rank - row.rank;
+    l.shared = first > 0 ? (1U << first) - 1 : 0;
+    l.dims = ~l.shared;
+    fh_shape end = fh_reduced_shape(&l.x->shape, l.shared, false),
+             rows = fh_reduced_shape(&l.x->shape, l.dims, true);
+    FH_REQUIRE(call, row.rank > 0 && fh_shape_equal(&row, &end),
+               "normalizedShape gives the shape %s; it must be the end of input's, %s",
+               fh_shape_text(&row).text, fh_shape_text(&l.x->shape).text);
+    FH_TRY(fh_require_shape(call, l.g, &l.x->shape));
+    FH_TRY(fh_require_shape(call, l.weight, &row));
+    fh_view mean, rstd, factor = like_weight(l.weight, l.x, &row);
+    FH_TRY(read_as(call, &l.mean, &rows, &mean));
+    FH_TRY(read_as(call, &l.rstd, &rows, &rstd));
+    FH_TRY(fh_wanted_gradients(call, a->outputMask,
+                               (fh_output[]){a->gradInputOut, a->gradWeightOut, a->gradBiasOut},
+                               (const fh_view *[]){l.x, &factor, &factor}, l.out));
+    differentiate(call->plan, l);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_group_norm_backward(fh_call *call, const aclnnGroupNormBackward_arguments *a)
+{
+    FH_REQUIRE(call, a->group > 0 && a->C >= 0 && a->C % a->group == 0,
+               "group is %" PRId64 "; it must be a positive divisor of C, %" PRId64, a->group, a->C);
+    layer l = {a->gradOut, a->input, a->mean, a->rstd, a->gamma, .dims = 0xc, .shared = 0x9};
+    fh_shape grouped = {4, {a->N, a->group, a->C / a->group, a->HxW}};
+    FH_REQUIRE(call, fh_shape_valid(&grouped) && fh_shape_count(&grouped) == fh_view_count(l.x),
+               "the product of N, C and HxW must be the size of input, %s", fh_shape_text(&l.x->shape).text);
+    FH_TRY(fh_require_shape(call, l.g, &l.x->shape));
+    fh_view g, x, mean, rstd, weight, target, factor = like_weight(l.weight, l.x, &(fh_shape){1, {a->C}});
+    FH_TRY(fh_wanted_gradients(call, a->outputMask,
+                               (fh_output[]){a->gradInput, a->gradGammaOut, a->gradBetaOut},
+                               (const fh_view *[]){l.x, &factor, &factor}, l.out));
+    fh_shape rows = fh_reduced_shape(&grouped, l.dims, true),
+             channels = fh_reduced_shape(&grouped, l.shared, true);
+    FH_TRY(read_as(call, &l.g, &grouped, &g));
+    FH_TRY(read_as(call, &l.x, &grouped, &x));
+    FH_TRY(read_as(call, &l.mean, &rows, &mean));
+    FH_TRY(read_as(call, &l.rstd, &rows, &rstd));
+    FH_TRY(read_as(call, &l.weight, &channels, &weight));
+    const fh_view *out = l.out[FH_OF_INPUT];
+    bool copies = out && !fh_view_reshape(out, &grouped, &target);
+    if (copies)
+        target = fh_plan_temp(call->plan, out->dtype, &grouped);
+    l.out[FH_OF_INPUT] = out ? &target : NULL;
+    differentiate(call->plan, l);
+    if (copies)
+        fh_copy_reshaped(call->plan, out, &target);
+    return ACLNN_SUCCESS;
+}
+
+static const unsigned all_but_channels = FH_ALL_DIMS & ~2U;
+
+/* A vector with a number for each channel of x, made to broadcast with it. NULL stays NULL. */
+static aclnnStatus per_channel(const fh_call *call, const fh_view *x, const fh_view **view, fh_view *room)
+{
+    if (!*view)
+        return ACLNN_SUCCESS;
+    FH_TRY(fh_require_shape(call, *view, &(fh_shape){1, {x->shape.dim[1]}}));
+    fh_shape shape = fh_reduced_shape(&x->shape, all_but_channels, true);
+    fh_view_reshape(*view, &shape, room);
+    *view = room;
+    return ACLNN_SUCCESS;
+}
+
+static fh_view inverse_root(fh_plan *plan, aclDataType dtype, const fh_view *variance, double epsilon)
+{
+    fh_view rstd = fh_plan_temp(plan, dtype, &variance->shape), addend = fh_view_real(epsilon);
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term sum =
+        fh_apply_to_views(&b, FH_FORMULA_add, ACL_DOUBLE, 2, (const fh_view *[]){variance, &addend});
+    fh_store(&b, &rstd, FH_APPLY(&b, rsqrt, ACL_DOUBLE, sum));
+    fh_map_program(&b);
+    return rstd;
+}
+
+/* The variance is kept in f64 and made from the deviation, which cannot overflow. */
+static void measure_batch(fh_plan *plan, const fh_view *x, fh_view *mean, fh_view *variance)
+{
+    fh_shape shape = fh_reduced_shape(&x->shape, all_but_channels, true);
+    *mean = fh_plan_temp(plan, fh_statistics_dtype(x), &shape);
+    *variance = fh_plan_temp(plan, ACL_DOUBLE, &shape);
+    fh_reduction r = {
+        .dims = all_but_channels, .out = variance, .in = {x}, .second = mean, .finish = FH_FINISH_ROOT};
+    fh_divide_by_length(&r);
+    fh_reduce_deviations(plan, r);
+    FH_MAP(plan, square, ACL_DOUBLE, variance, variance);
+}
+
+static void update_running(fh_plan *plan, const fh_view *running, const fh_view *value, double momentum,
+                           double correction)
+{
+    fh_view kept = fh_view_real(1 - momentum), added = fh_view_real(momentum * correction);
+    if (running)
+        FH_MAP(plan, running_mean, ACL_DOUBLE, running, running, value, &kept, &added);
+}
+
+/* Outside training nothing need be saved, and callers pass empty tensors. */
+static aclnnStatus save(fh_call *call, fh_output output, bool training, const fh_view *statistic)
+{
+    fh_view *out;
+    if (!training && output.given && fh_view_count(output.given) == 0)
+        return ACLNN_SUCCESS;
+    FH_TRY(fh_result_in(call, output, statistic->dtype, &(fh_shape){1, {statistic->shape.dim[1]}}, 0, &out));
+    if (out)
+        fh_copy_reshaped(call->plan, out, statistic);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_batch_norm(fh_call *call, const aclnnBatchNorm_arguments *a)
+{
+    enum { WEIGHT, BIAS, MEAN, VARIANCE, VECTORS };
+    const fh_view *x = a->input, *given[VECTORS] = {a->weight, a->bias, a->runningMean, a->runningVar};
+    fh_view *out, room[VECTORS], mean, variance, one = fh_view_real(1), nothing = fh_view_real(-0.0);
+    FH_TRY(fh_require_rank(call, x, 2, FH_MAX_RANK));
+    for (int i = 0; i < VECTORS; i++)
+        FH_TRY(per_channel(call, x, &given[i], &room[i]));
+    FH_TRY(fh_result_in(call, a->output, x->dtype, &x->shape, 0, &out));
+    if (a->training) {
+        measure_batch(call->plan, x, &mean, &variance);
+    } else {
+        FH_REQUIRE(call, given[MEAN] && given[VARIANCE],
+                   "runningMean and runningVar are needed unless training");
+        mean = *given[MEAN];
+        variance = *given[VARIANCE];
+    }
+    aclDataType real = fh_statistics_dtype(x);
+    fh_view rstd = inverse_root(call->plan, real, &variance, a->eps);
+    FH_MAP(call->plan, standardized, real, out, x, &mean, &rstd, given[WEIGHT] ? given[WEIGHT] : &one,
+           given[BIAS] ? given[BIAS] : &nothing);
+    FH_TRY(save(call, a->saveMean, a->training, &mean));
+    FH_TRY(save(call, a->saveInvstd, a->training, &rstd));
+    double length = (double)fh_reduced_length(&x->shape, all_but_channels);
+    if (a->training && length > 0) {
+        update_running(call->plan, given[MEAN], &mean, a->momentum, 1);
+        update_running(call->plan, given[VARIANCE], &variance, a->momentum, length / (length - 1));
+    }
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_batch_norm_backward(fh_call *call, const aclnnBatchNormBackward_arguments *a)
+{
+    layer l = {a->gradOut,
+               a->input,
+               a->training ? a->saveMean : a->runningMean,
+               a->training ? a->saveInvstd : a->runningVar,
+               a->weight,
+               a->training ? all_but_channels : 0,
+               .shared = all_but_channels};
+    FH_TRY(fh_require_rank(call, l.x, 2, FH_MAX_RANK));
+    FH_TRY(fh_require_shape(call, l.g, &l.x->shape));
+    FH_REQUIRE(call, l.mean && l.rstd, "%s",
+               a->training ? "saveMean and saveInvstd are needed in training"
+                           : "runningMean and runningVar are needed unless training");
+    fh_view mean, rstd, weight, factor = like_weight(l.weight, l.x, &(fh_shape){1, {l.x->shape.dim[1]}});
+    FH_TRY(per_channel(call, l.x, &l.mean, &mean));
+    FH_TRY(per_channel(call, l.x, &l.rstd, &rstd));
+    FH_TRY(per_channel(call, l.x, &l.weight, &weight));
+    FH_TRY(fh_wanted_gradients(call, a->outputMask, (fh_output[]){a->gradInput, a->gradWeight, a->gradBias},
+                               (const fh_view *[]){l.x, &factor, &factor}, l.out));
+    if (!a->training)
+        rstd = inverse_root(call->plan, arithmetic_of(&l), l.rstd, a->eps);
+    differentiate(call->plan, l);
+    return ACLNN_SUCCESS;
+}
+
+#include "ops/core/define.h"

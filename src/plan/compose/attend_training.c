@@ -1,0 +1,156 @@
+/* Both passes of attention for training. The scores exist for one chunk of the queries at a time, and only
+   for the keys within their reach, so memory grows only with the number of keys. */
+#include <math.h>
+
+#include "base/macros.h"
+#include "plan/compose/chunks.h"
+#include "plan/compose/composer.h"
+#include "plan/compose/copy.h"
+#include "plan/compose/statistics.h"
+#include "plan/formula.h"
+#include "plan/primitives/attend_backward.h"
+#include "plan/primitives/matmul.h"
+
+enum { GROUP = 2, POSITION, LAST, LEAST_QUERIES = 256 };
+
+typedef struct pass {
+    fh_plan *plan;
+    const fh_view *in; /* by FH_HEADS_* */
+    const fh_heads_params *how;
+    fh_chunks chunks;
+} pass;
+
+static pass begin(fh_composer *composer, const fh_step *step, int first, int64_t most_queries)
+{
+    const fh_view *in = step->view + first;
+    fh_shape queries = in[FH_HEADS_QUERY].shape;
+    queries.rank = LAST;
+    int64_t capacity =
+        FH_MAX(composer->limits->chunk_elements / in[FH_HEADS_KEY].shape.dim[POSITION], LEAST_QUERIES);
+    return (pass){&composer->plan, in, fh_step_params(step),
+                  fh_chunks_first(&queries, FH_MIN(capacity, most_queries))};
+}
+
+static fh_view by_query(const pass *p, const fh_view *view)
+{
+    return fh_chunk_of(&p->chunks, view, "0123");
+}
+
+static int64_t keys_in_reach(const pass *p)
+{
+    int64_t end = p->chunks.start[POSITION] + by_query(p, &p->in[FH_HEADS_QUERY]).shape.dim[POSITION];
+    return FH_MAX(FH_MIN(end + p->how->reach, p->in[FH_HEADS_KEY].shape.dim[POSITION]), 1);
+}
+
+static fh_view by_key(const pass *p, const fh_view *view)
+{
+    fh_view part = fh_chunk_of(&p->chunks, view, "01--");
+    part.shape.dim[POSITION] = keys_in_reach(p);
+    return part;
+}
+
+static fh_view by_score(const pass *p, const fh_view *view)
+{
+    fh_view part = by_query(p, view);
+    part.shape.dim[LAST] = keys_in_reach(p);
+    return part;
+}
+
+/* A temporary with the scaled dot product of each row by query and each row by key. */
+static fh_view all_pairs(const pass *p, const fh_view *of_queries, const fh_view *of_keys, double scale)
+{
+    fh_view a = by_query(p, of_queries), b = by_key(p, of_keys), mask = by_score(p, &p->in[FH_HEADS_MASK]);
+    fh_view products = fh_plan_temp(p->plan, p->how->compute, &mask.shape);
+    b = fh_view_transpose(&b, POSITION, LAST);
+    fh_matmul_as(p->plan, &(fh_product){&products, &a, &b, .alpha = scale});
+    return products;
+}
+
+static fh_view masked_scores(const pass *p)
+{
+    fh_view scores = all_pairs(p, &p->in[FH_HEADS_QUERY], &p->in[FH_HEADS_KEY], p->how->scale);
+    fh_view mask = by_score(p, &p->in[FH_HEADS_MASK]), excluded = fh_view_real(-INFINITY);
+    if (fh_view_in_memory(&mask))
+        FH_MAP(p->plan, where, scores.dtype, &scores, &mask, &excluded, &scores);
+    return scores;
+}
+
+/* The bits of a chunk are consecutive. Without dropout, this is a scalar. */
+static fh_view unpack_kept(const pass *p)
+{
+    const fh_view *bits = &p->in[FH_HEADS_KEPT];
+    if (!fh_view_in_memory(bits))
+        return *bits;
+    fh_view places = fh_view_index(&p->in[FH_HEADS_MASK].shape);
+    places = by_query(p, &places);
+    int64_t skipped = places.offset % 8;
+    fh_view bytes =
+        fh_view_slice(bits, 0, places.offset / 8, FH_CEIL_DIV(skipped + fh_view_count(&places), 8), 1);
+    fh_view octets = fh_plan_temp(p->plan, ACL_UINT64, &bytes.shape);
+    FH_MAP(p->plan, unpack_bits, ACL_UINT8, &octets, &bytes);
+    fh_view kept = fh_octets_as_bools(&octets, &places.shape);
+    kept.offset += skipped;
+    kept.shape.dim[LAST] = keys_in_reach(p);
+    return kept;
+}
+
+static void drop(const pass *p, const fh_view *kept, const fh_view *values)
+{
+    fh_view boost = fh_view_real(p->how->boost);
+    if (fh_view_in_memory(kept))
+        FH_MAP(p->plan, drop, values->dtype, values, kept, values, &boost);
+}
+
+void fh_compose_attend_forward(fh_composer *composer, const fh_step *step)
+{
+    pass p = begin(composer, step, FH_FORWARD_HEADS, INT64_MAX);
+    const fh_view *view = step->view, lowest = fh_view_real(-INFINITY);
+    do {
+        fh_view weights = masked_scores(&p), kept = unpack_kept(&p), peaks, sums;
+        fh_sum_exponentials(p.plan, &weights, 1U << LAST, &peaks, &sums);
+        FH_MAP(p.plan, attention_weight, weights.dtype, &weights, &weights, &peaks, &sums);
+        drop(&p, &kept, &weights);
+        fh_view out = by_query(&p, &view[FH_FORWARD_OUT]), values = by_key(&p, &p.in[FH_HEADS_VALUE]);
+        fh_matmul(p.plan, &out, &weights, &values);
+        out = by_query(&p, &view[FH_FORWARD_PEAKS]);
+        fh_copy(p.plan, &out, &peaks);
+        out = by_query(&p, &view[FH_FORWARD_SUMS]);
+        FH_MAP(p.plan, where_above, sums.dtype, &out, &peaks, &lowest, &sums);
+    } while (fh_composer_flush(composer) && fh_chunks_next(&p.chunks));
+}
+
+/* Adds scale * weights^T rows to the gradient of the keys or the values. */
+static void accumulate(const pass *p, const fh_view *total, const fh_view *weights, const fh_view *rows,
+                       double scale)
+{
+    fh_view out = by_key(p, total), a = fh_view_transpose(weights, POSITION, LAST), b = by_query(p, rows);
+    fh_matmul_as(p->plan, &(fh_product){&out, &a, &b, scale, .addend = &out});
+}
+
+void fh_compose_attend_backward(fh_composer *composer, const fh_step *step)
+{
+    const fh_view *view = step->view, *of_out = &view[FH_BACKWARD_OF_OUT];
+    /* Heads that share their keys add to the same gradients, so they take turns. */
+    const int64_t *size = of_out->shape.dim;
+    pass p = begin(composer, step, FH_BACKWARD_HEADS, size[GROUP] > 1 ? size[POSITION] : INT64_MAX);
+    aclDataType real = p.how->compute;
+    do {
+        fh_view weights = masked_scores(&p), kept = unpack_kept(&p);
+        fh_view peaks = by_query(&p, &view[FH_BACKWARD_PEAKS]), sums = by_query(&p, &view[FH_BACKWARD_SUMS]);
+        FH_MAP(p.plan, attention_weight, real, &weights, &weights, &peaks, &sums);
+
+        fh_view slopes = all_pairs(&p, of_out, &p.in[FH_HEADS_VALUE], 1),
+                means = fh_plan_temp(p.plan, real, &sums.shape);
+        drop(&p, &kept, &slopes);
+        fh_reduce_as(p.plan,
+                     &(fh_reduction){
+                         FH_SUM, real, 1U << LAST, &means, {&slopes, &weights}, .formula = FH_FORMULA_mul});
+        FH_MAP(p.plan, weighted_difference, real, &slopes, &means, &slopes, &weights);
+
+        drop(&p, &kept, &weights);
+        accumulate(&p, &view[FH_BACKWARD_OF_VALUE], &weights, of_out, 1);
+        accumulate(&p, &view[FH_BACKWARD_OF_KEY], &slopes, &p.in[FH_HEADS_QUERY], p.how->scale);
+        fh_view of_query = by_query(&p, &view[FH_BACKWARD_OF_QUERY]), keys = by_key(&p, &p.in[FH_HEADS_KEY]);
+        fh_matmul_as(p.plan, &(fh_product){&of_query, &slopes, &keys, .alpha = p.how->scale});
+    } while (fh_composer_flush(composer) && fh_chunks_next(&p.chunks));
+}

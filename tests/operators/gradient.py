@@ -1,0 +1,106 @@
+"""The gradients of activations and of softmax."""
+
+import math
+
+import mpmath
+import torch
+
+from harness import INVALID_PARAMETER, Case, cases, convert, kind, wide
+from harness.dtypes import FLOAT
+
+aten = torch.ops.aten
+INF = math.inf
+SHAPES = [(), (0, 3), (7, 67), (3, 1, 300)]
+
+
+def logistic(x):
+    return 1 / (1 + mpmath.exp(-x))
+
+
+def gated_terms(u, w):
+    return logistic(u), w * logistic(u) * logistic(-u)
+
+
+def tanh_gelu_terms(x):
+    linear, cubic = mpmath.sqrt(8 / mpmath.pi) * x, mpmath.mpf("0.044715") * x * x
+    return gated_terms(linear * (1 + cubic), linear * (1 + 3 * cubic))
+
+
+# The terms of each slope, by the arguments that follow the input, and an input whose slope is near underflow.
+SLOPES = {
+    "SiluBackward": [([], lambda x: gated_terms(x, x), 700)],
+    "GeluBackward": [([], tanh_gelu_terms, 21)],
+    "GeluBackwardV2": [
+        (["tanh"], tanh_gelu_terms, 21),
+        (["none"], lambda x: (mpmath.ncdf(x), x * mpmath.npdf(x)), 38),
+    ],
+    "SigmoidBackward": [([], lambda y: (y * (1 - y),), 1)],
+}
+
+
+def exactly(function, *tensors):
+    """A function of mpmath's numbers, on vectors."""
+    with mpmath.workprec(120):
+        rows = zip(*(map(mpmath.mpf, wide(t).tolist()) for t in tensors), strict=True)
+        return torch.tensor([float(function(*row)) for row in rows], dtype=torch.float64)
+
+
+@cases(*SLOPES)
+def smooth_slopes(make):
+    for options, terms, reach in SLOPES[make.name]:
+        x = torch.cat([make.tensor((100,), low=-r, high=r) for r in (2, 14, reach)])
+        g = make.tensor(x.shape)
+        expected = exactly(lambda g, x, terms=terms: g * sum(terms(x)), g, x)
+        larger = exactly(lambda g, x, terms=terms: g * max(terms(x), key=abs), g, x)
+        yield Case([g, x, *options], expected, out=make.dtype, compute=make.dtype, ulps=1, scale=larger)
+        if make.name != "SigmoidBackward":
+            x = convert(torch.tensor([INF, -INF, math.nan, 60000, -60000, 0]), make.dtype)
+            limits = torch.tensor([1, 0, math.nan, 1, 0, 0.5])
+            yield Case([torch.ones_like(x), x, *options], limits, out=make.dtype, signed_zeros=False)
+    if make.name == "GeluBackwardV2":
+        yield Case([x, x, "erf"], x, refused=INVALID_PARAMETER, naming="approximate")
+
+
+@cases("InplaceRelu", "Threshold", "ThresholdBackward")
+def rectifiers(make):
+    for shape in SHAPES:
+        x, g = make.tensor(shape), make.tensor(shape)
+        if x.numel() > 1:
+            x.view(-1)[:2] = torch.tensor([1, math.nan if kind(make.dtype) == FLOAT else 2])
+        if make.name == "InplaceRelu":
+            yield Case([x], x.relu())
+            continue
+        for limit in (1, 1.5, -300):
+            below = wide(x) <= limit
+            if make.name == "Threshold":
+                yield Case([x, limit, 7], x.masked_fill(below, 7))
+            else:
+                yield Case([g, x, limit], g.masked_fill(below, 0))
+
+
+ROWS = [((3, 5), -1), ((150, 16), 1), ((2, 2053), 1), ((20, 33, 2), 1), ((20, 33), 0), ((), 0), ((3, 0), 1)]
+
+
+@cases("LogSoftmax")
+def log_softmax(make):
+    for shape, dim in ROWS:
+        x = make.tensor(shape)
+        yield Case([x, dim], wide(x).log_softmax(dim), out=make.dtype, compute=make.dtype, ulps=3, scale=1)
+    x = torch.zeros(6, 67)
+    x[0], x[1, 66], x[2, 5], x[3, 1:], x[4, 1:], x[5] = -INF, INF, math.nan, -INF, -960, 60000
+    x = convert(x, make.dtype)
+    yield Case([x, 1], wide(x).log_softmax(1), out=make.dtype, compute=make.dtype, ulps=2, scale=1)
+    yield Case([x, 2], x, refused=INVALID_PARAMETER, naming="dim")
+
+
+@cases("SoftmaxBackward", "LogSoftmaxBackward")
+def softmax_backward(make):
+    of_log = make.name.startswith("Log")
+    forward = torch.log_softmax if of_log else torch.softmax
+    backward = aten._log_softmax_backward_data if of_log else aten._softmax_backward_data
+    for shape, dim in ROWS:
+        g, y = make.tensor(shape), forward(make.tensor(shape), dim)
+        expected = backward(wide(g), wide(y), dim, torch.float64)
+        scale = 4 + wide(g).abs().sum(dim, True) * wide(y).exp() if of_log else 4 * wide(y)
+        yield Case([g, y, dim], expected, out=make.dtype, compute=make.dtype, ulps=4, scale=scale)
+    yield Case([g, make.tensor((3, 1)), 1], g, refused=INVALID_PARAMETER, naming="output")
