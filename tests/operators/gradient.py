@@ -26,6 +26,11 @@ def tanh_gelu_terms(x):
     return gated_terms(linear * (1 + cubic), linear * (1 + 3 * cubic))
 
 
+def mish_terms(x):
+    soft = mpmath.log1p(mpmath.exp(x))
+    return mpmath.tanh(soft), x * logistic(x) / mpmath.cosh(soft) ** 2
+
+
 # The terms of each slope, by the arguments that follow the input, and an input whose slope is near underflow.
 SLOPES = {
     "SiluBackward": [([], lambda x: gated_terms(x, x), 700)],
@@ -34,6 +39,8 @@ SLOPES = {
         (["tanh"], tanh_gelu_terms, 21),
         (["none"], lambda x: (mpmath.ncdf(x), x * mpmath.npdf(x)), 38),
     ],
+    "MishBackward": [([], mish_terms, 700)],
+    "SoftplusBackward": [([0.5, 1e6], lambda x: (logistic(x / 2),), 1400)],
     "SigmoidBackward": [([], lambda y: (y * (1 - y),), 1)],
 }
 
@@ -53,7 +60,7 @@ def smooth_slopes(make):
         expected = exactly(lambda g, x, terms=terms: g * sum(terms(x)), g, x)
         larger = exactly(lambda g, x, terms=terms: g * max(terms(x), key=abs), g, x)
         yield Case([g, x, *options], expected, out=make.dtype, compute=make.dtype, ulps=1, scale=larger)
-        if make.name != "SigmoidBackward":
+        if make.name not in ("SigmoidBackward", "MishBackward"):
             x = convert(torch.tensor([INF, -INF, math.nan, 60000, -60000, 0]), make.dtype)
             limits = torch.tensor([1, 0, math.nan, 1, 0, 0.5])
             yield Case([torch.ones_like(x), x, *options], limits, out=make.dtype, signed_zeros=False)
@@ -76,6 +83,99 @@ def rectifiers(make):
                 yield Case([x, limit, 7], x.masked_fill(below, 7))
             else:
                 yield Case([g, x, limit], g.masked_fill(below, 0))
+
+
+def points(make, reach=100):
+    return torch.cat([make.tensor((100,), low=-r, high=r) for r in (0.01, 4, reach)])
+
+
+def within_an_ulp(make, arguments, function, *inputs):
+    return Case(
+        arguments, exactly(function, *inputs), out=make.dtype, compute=make.dtype, ulps=1, signed_zeros=False
+    )
+
+
+@cases("Mish")
+def mish(make):
+    x = points(make, 750)
+    yield within_an_ulp(make, [x], lambda x: x * mish_terms(x)[0], x)
+    x = convert(torch.tensor([INF, -INF, math.nan, -0.0]), make.dtype)
+    yield Case([x], torch.tensor([INF, -0.0, math.nan, -0.0]), out=make.dtype)
+
+
+@cases("Celu")
+def celu(make):
+    x = points(make, 20)
+    for alpha in (0.75, 3.0, -5.0):
+        yield within_an_ulp(make, [x, alpha], lambda x, a=alpha: x if x > 0 else a * mpmath.expm1(x / a), x)
+    yield Case([x, 0.0], x, refused=INVALID_PARAMETER, naming="alpha")
+
+
+@cases("EluBackward")
+def elu_backward(make):
+    g, x = make.tensor((300,)), points(make)
+    for is_result, left in [(False, lambda x: 1.875 * mpmath.exp(x * 0.75)), (True, lambda y: y + 1.875)]:
+        arguments = [g, 1.5, 1.25, 0.75, is_result, x]
+        yield within_an_ulp(make, arguments, lambda g, x, f=left: g * (1.25 if x > 0 else 0.75 * f(x)), g, x)
+    yield Case([g, -1.0, 1.0, 1.0, True, x], x, refused=INVALID_PARAMETER, naming="isResult")
+
+
+@cases("LogSigmoidForward", "LogSigmoidBackward")
+def log_sigmoid(make):
+    g, x = make.tensor((300,)), points(make)
+    if make.name == "LogSigmoidBackward":
+        yield within_an_ulp(make, [g, x, make.tensor((0,))], lambda g, x: g * logistic(-x), g, x)
+    else:
+        expected = exactly(lambda x: -mpmath.log1p(mpmath.exp(-x)), x)
+        yield Case([x], expected, None, out=make.dtype, compute=make.dtype, ulps=1, signed_zeros=False)
+
+
+@cases("Glu", "GluBackward")
+def glu(make):
+    g, a, b = make.tensor((300,)), make.tensor((300,)), points(make)
+    x, bounds = torch.stack([a, b]), {"out": make.dtype, "compute": make.dtype, "ulps": 1}
+    gated = exactly(lambda a, b: a * logistic(b), a if make.name == "Glu" else g, b)
+    if make.name == "Glu":
+        yield Case([x, 0], gated[None], **bounds)
+        yield Case([x[:1], 0], x, refused=INVALID_PARAMETER, naming="even")
+    else:
+        both = torch.stack([gated, exactly(lambda g, a, b: g * a * logistic(b) * logistic(-b), g, a, b)])
+        yield Case([g[None], x, 0], both, **bounds)
+        yield Case([g[:, None], x.T, -1], both.T, **bounds)
+
+
+# The arguments after the tensors, and PyTorch's function of them all.
+PIECEWISE = {
+    "Hardshrink": ([0.5], aten.hardshrink),
+    "Softshrink": ([0.5], aten.softshrink),
+    "HardshrinkBackward": ([0.5], aten.hardshrink_backward),
+    "SoftshrinkBackward": ([0.5], aten.softshrink_backward),
+    "HardsigmoidBackward": ([], lambda g, x: torch.where(x.abs() < 3, g / 6, 0)),
+    "HardswishBackward": ([], lambda g, x: torch.where(x <= -3, 0, torch.where(x < 3, g * (x + 1.5) / 3, g))),
+    "HardtanhBackward": ([-0.5, 3.0], aten.hardtanh_backward),
+    "LeakyReluBackward": ([0.375, False], aten.leaky_relu_backward),
+}
+
+
+@cases(*PIECEWISE)
+def piecewise(make):
+    options, function = PIECEWISE[make.name]
+    for shape in SHAPES:
+        tensors = [make.tensor(shape) for _ in range(1 + make.name.endswith("Backward"))]
+        if tensors[-1].numel() > 1:
+            tensors[-1].view(-1)[:7] = torch.tensor([0, 0.5, -0.5, 3, -3, INF, -INF])
+        expected = function(*map(wide, tensors), *options)
+        yield Case([*tensors, *options], expected, out=make.dtype, compute=make.dtype, ulps=0.5, rtol=5e-16)
+
+
+@cases("Prelu")
+def prelu(make):
+    for shape, count in [((2, 3, 4, 50), 3), ((5, 7), 7), ((9,), 1), ((), 1)]:
+        x, slopes = make.tensor(shape), make.tensor((count,))
+        yield Case(
+            [x, slopes], torch.prelu(wide(x), wide(slopes)), out=make.dtype, compute=make.dtype, ulps=0.5
+        )
+    yield Case([x, make.tensor((2,))], x, refused=INVALID_PARAMETER, naming="weight")
 
 
 ROWS = [((3, 5), -1), ((150, 16), 1), ((2, 2053), 1), ((20, 33, 2), 1), ((20, 33), 0), ((), 0), ((3, 0), 1)]

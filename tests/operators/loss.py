@@ -1,5 +1,7 @@
 """Losses of each prediction and its target, and their gradients."""
 
+from functools import partial
+
 import torch
 from torch.nn import functional
 
@@ -14,7 +16,49 @@ def plain(function):
     return lambda make, shape: ([make.tensor(shape), make.tensor(shape)], [], function)
 
 
-LOSSES = {"MseLoss": plain(functional.mse_loss)}
+def weight(make, shape):
+    return make.choice([None, make.tensor(make.broadcastable(shape), low=0.25)])
+
+
+def smooth(make, shape):
+    beta = make.choice([0.0, 0.75, 2.0])
+    return [make.tensor(shape), make.tensor(shape)], [beta], partial(functional.smooth_l1_loss, beta=beta)
+
+
+def soft_margin(make, shape):
+    return [make.tensor(shape), make.tensor(shape).sign()], [], functional.soft_margin_loss
+
+
+def binary(make, shape):
+    x, target = (make.tensor(shape, low=0, high=1) for _ in range(2))
+    if x.numel() > 1 and make.name == "BinaryCrossEntropy":
+        x.view(-1)[:2] = torch.tensor([0, 1])
+    elif x.numel() > 1:
+        x = x.clamp(0.01, 0.99)
+    return [x, target, weight(make, shape)], [], functional.binary_cross_entropy
+
+
+def of_logits(make, shape):
+    def function(x, target, weight, positive, reduction):
+        return functional.binary_cross_entropy_with_logits(
+            x, target, weight, reduction=reduction, pos_weight=positive
+        )
+
+    return (
+        [make.tensor(shape), make.tensor(shape, low=0, high=1), weight(make, shape), weight(make, shape)],
+        [],
+        function,
+    )
+
+
+LOSSES = {
+    "MseLoss": plain(functional.mse_loss),
+    "L1Loss": plain(functional.l1_loss),
+    "SmoothL1Loss": smooth,
+    "SoftMarginLoss": soft_margin,
+    "BinaryCrossEntropy": binary,
+    "BinaryCrossEntropyWithLogits": of_logits,
+}
 
 
 @cases(*LOSSES, *(f"{name}Backward" for name in LOSSES))
@@ -29,7 +73,15 @@ def losses(make):
             if name != make.name:
                 arguments = [make.tensor(expected.shape), *arguments]
                 (expected,) = torch.autograd.grad(expected, x, wide(arguments[0]))
-            yield Case(arguments, expected.detach(), out=make.dtype, compute=make.dtype, ulps=2, rtol=1e-14)
+            yield Case(
+                arguments,
+                expected.detach(),
+                out=make.dtype,
+                compute=make.dtype,
+                ulps=2,
+                rtol=1e-14,
+                atol=1e-14,
+            )
     arguments[-1 - len(options)] = 3
     yield Case(arguments, expected.detach(), out=make.dtype, refused=INVALID_PARAMETER, naming="reduction")
 
@@ -39,3 +91,14 @@ def a_mean_outlasts_the_overflow_of_a_term(make):
     if make.dtype == "f32":
         x = torch.tensor([2.0**64, 0, 0, 0])
         yield Case([x, torch.zeros(4), 1], torch.tensor(2.0**126))
+
+
+@cases("KlDivBackward")
+def divergence_backward(make):
+    for mode, of_logs in [(0, False), (1, False), (2, True), (0, True)]:
+        x, target = make.tensor((7, 67)), make.tensor((7, 67), low=0, high=1)
+        g = make.tensor(() if mode else x.shape)
+        expected = (
+            -wide(g) * (wide(target).exp() if of_logs else wide(target)) / (x.numel() if mode == 1 else 1)
+        )
+        yield Case([g, x, target, mode, of_logs], expected, out=make.dtype, compute=make.dtype, ulps=3)

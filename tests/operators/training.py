@@ -206,6 +206,7 @@ def laid_out(tensor, layout):
 ATTENTIONS = [
     (2, 2, 2, 5, 7, "BNSD", None, 1),
     (2, 4, 2, 9, 21, "BNSD", 0, 0.75),
+    (2, 2, 2, 12, 19, "BSND", 0, 1),
     (1, 3, 1, 17, 17, "BSH", 2, 1),
     (2, 2, 2, 6, 11, "SBH", 2, 0.5),
     (1, 2, 1, 11, 6, "BSND", 3, 1),
@@ -223,9 +224,13 @@ def flash_attention(make):
         shapes = [(heads, rows, 8), (key_heads, columns, 8), (key_heads, columns, 5), (heads, rows, 5)]
         *inputs, g = (make.tensor((batch, *shape), low=-2, high=2) for shape in shapes)
         mask, hidden = None, torch.zeros(rows, columns, dtype=torch.bool)
+        band = [2**31 - 1] * 2
         if mode == 0:
             mask = hidden = make.tensor((batch, 1, rows, columns), "bool")
             mask[0, 0, 1] = True
+            if layout == "BSND":
+                band, ones = [3, 2], torch.ones_like(mask)
+                hidden = mask | ones.tril(-4) | ones.triu(3)
         elif mode:
             mask, hidden = make.tensor((4, 4), "bool"), (~hidden).triu(1 + (columns - rows) * (mode == 3))
         kept = torch.from_numpy(make.random.random((batch, heads, rows, columns)) < keep)
@@ -245,7 +250,7 @@ def flash_attention(make):
 
         *statistics, y = attend(*map(wide, inputs))
         given, masks = [laid_out(t, layout) for t in inputs], [None, bits, None, mask]
-        options = [[], scale, float(keep), 2**31 - 1, 2**31 - 1, heads, layout, 0, mode or 0]
+        options = [[], scale, float(keep), *band, heads, layout, 0, mode or 0]
         if make.name == "FlashAttentionScore":
             arguments, expected = [*given, *masks, *options], [*statistics, None, laid_out(y, layout)]
             out = [real, real, None, make.dtype]

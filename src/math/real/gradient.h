@@ -99,6 +99,80 @@ FH_INLINE vf64 sigmoid_backward_f64(vf64 g, vf64 y)
     return round_unbounded(pair64_multiply_word(pair64_multiply_word(pair64_sum(1.0, -y), y), g));
 }
 
+FH_INLINE vf64 times_sigmoid_f32w(vf64 g, vf64 x)
+{
+    return logistic_short(limit_f64(x, f64_of(SLOPE_SHORT_LIMIT)), g);
+}
+
+FH_INLINE vf64 times_sigmoid_f64(vf64 g, vf64 x)
+{
+    return logistic_pair(pair64_of(x, 0.0), g);
+}
+
+FH_INLINE vf64 softplus_backward_f32w(vf64 g, vf64 x, vf64 beta, vf64 threshold)
+{
+    return f64_if_lt(threshold, x * beta, g, times_sigmoid_f32w(g, x * beta));
+}
+
+FH_INLINE vf64 softplus_backward_f64(vf64 g, vf64 x, vf64 beta, vf64 threshold)
+{
+    return f64_if_lt(threshold, x * beta, g, logistic_pair(pair64_product(x, beta), g));
+}
+
+/* g a sigmoid(b) sigmoid(-b) */
+FH_INLINE vf64 gate_backward_f32w(vf64 g, vf64 a, vf64 b)
+{
+    vf64 e = exp_short(-f64_min(SLOPE_SHORT_LIMIT, f64_abs(b)));
+    return g * a * e / ((1 + e) * (1 + e));
+}
+
+FH_INLINE vf64 gate_backward_f64(vf64 g, vf64 a, vf64 b)
+{
+    decay d = decay_of(pair64_of(b, 0.0));
+    pair64 slope = pair64_divide(d.value, pair64_square(pair64_add_ordered(pair64_of(1.0, -0.0), d.value)));
+    return times_two_to_f64(round_unbounded(pair64_multiply_word(pair64_multiply_word(slope, a), g)),
+                            d.shift);
+}
+
+FH_INLINE vf64 elu_backward_f32w(vf64 g, vf64 x, vf64 alpha, vf64 scale, vf64 input_scale)
+{
+    vf64 e = exp_short(limit_f64(x * input_scale, f64_of(ACTIVATION_SHORT_LIMIT)));
+    return g * scale * f64_select(f64_le(x, 0), alpha * input_scale * e, 1.0);
+}
+
+FH_INLINE vf64 elu_backward_f64(vf64 g, vf64 x, vf64 alpha, vf64 scale, vf64 input_scale)
+{
+    exp_scaled e = exp_pair(limit_pair(pair64_product(x, input_scale), 1400));
+    pair64 factor = pair64_multiply_word(pair64_product(alpha, scale), input_scale);
+    vf64 y = round_unbounded(pair64_multiply_word(pair64_multiply(factor, e.significand), g));
+    return f64_select(f64_le(x, 0), times_two_to_f64(y, e.n), g * scale);
+}
+
+/* The same from the result y. */
+FH_INLINE vf64 elu_result_backward_f32w(vf64 g, vf64 y, vf64 alpha, vf64 scale, vf64 input_scale)
+{
+    return g * f64_select(f64_le(y, 0), input_scale * f64_fma(alpha, scale, y), scale);
+}
+
+FH_INLINE vf64 elu_result_backward_f64(vf64 g, vf64 y, vf64 alpha, vf64 scale, vf64 input_scale)
+{
+    pair64 gap = pair64_add_word(pair64_product(alpha, scale), y);
+    gap = pair64_multiply_word(pair64_sum(gap.hi, gap.lo), input_scale);
+    return f64_select(f64_le(y, 0), round_unbounded(pair64_multiply_word(gap, g)), g * scale);
+}
+
+FH_INLINE vf64 hardswish_backward_f32w(vf64 g, vf64 x)
+{
+    return f64_select(f64_le(x, -3), 0.0, f64_if_lt(x, 3, g * (x + 1.5) * (1.0 / 3), g));
+}
+
+FH_INLINE vf64 hardswish_backward_f64(vf64 g, vf64 x)
+{
+    pair64 slope = pair64_divide(pair64_sum(x, 1.5), pair64_of(3.0, 0.0));
+    return f64_select(f64_le(x, -3), 0.0,
+                      f64_if_lt(x, 3, round_unbounded(pair64_multiply_word(slope, g)), g));
+}
+
 /* `total` is the sum of g along the row. */
 FH_INLINE vf32 log_softmax_backward_f32(vf32 g, vf32 y, vf32 total)
 {

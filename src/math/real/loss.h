@@ -1,7 +1,7 @@
 /* The terms of losses, of a prediction x and a target t, and their gradients. f32 is computed in f64. */
 #pragma once
 
-#include "math/real/activation.h"
+#include "math/real/gradient.h"
 
 FH_INLINE vf64 squared_error_f32w(vf64 x, vf64 t)
 {
@@ -12,3 +12,82 @@ FH_INLINE vf64 squared_error_f64(vf64 x, vf64 t)
 {
     return round_unbounded(pair64_square(pair64_sum(x, -t)));
 }
+
+/* ln(1 + e^x) */
+FH_INLINE vf64 surprise_f32w(vf64 x)
+{
+    return softplus_f32w(x, f64_of(1.0), f64_of(F64_INFINITY));
+}
+
+FH_INLINE vf64 surprise_f64(vf64 x)
+{
+    return softplus_f64(x, f64_of(1.0), f64_of(F64_INFINITY));
+}
+
+/* The losses of a logit x. Those of the two classes are kept apart, so that nothing cancels. */
+#define FH_LOGIT_LOSSES(format)                                                                            \
+    FH_INLINE vf64 logit_entropy_##format(vf64 x, vf64 t, vf64 weight, vf64 positive)                      \
+    {                                                                                                      \
+        vf64 linear = f64_if_lt(x, 0, -positive * t, 1 - t) * x;                                           \
+        return weight * f64_fma(f64_fma(positive, t, 1 - t), surprise_##format(-f64_abs(x)), linear);      \
+    }                                                                                                      \
+    FH_INLINE vf64 logit_entropy_backward_##format(vf64 x, vf64 t, vf64 weight, vf64 positive, vf64 g)     \
+    {                                                                                                      \
+        return (times_sigmoid_##format(1 - t, x) - times_sigmoid_##format(positive * t, -x)) * weight * g; \
+    }                                                                                                      \
+    FH_INLINE vf64 soft_margin_##format(vf64 x, vf64 t)                                                    \
+    {                                                                                                      \
+        return surprise_##format(-x * t);                                                                  \
+    }                                                                                                      \
+    FH_INLINE vf64 soft_margin_backward_##format(vf64 x, vf64 t, vf64 g)                                   \
+    {                                                                                                      \
+        return times_sigmoid_##format(-t * g, -x * t);                                                     \
+    }
+FH_LOGIT_LOSSES(f32w)
+FH_LOGIT_LOSSES(f64)
+#undef FH_LOGIT_LOSSES
+
+/* PyTorch keeps the logarithms of a probability above the first, and its variance above the second. */
+#define LEAST_LOGARITHM (-100.0)
+#define LEAST_VARIANCE ((double)1e-12f)
+
+/* NaN unless x is a probability. */
+FH_INLINE vf64 binary_entropy_f64(vf64 x, vf64 t, vf64 weight)
+{
+    vf64 yes = f64_max(LEAST_LOGARITHM, log_around(x, f64_of(0)));
+    vf64 no = f64_if_lt(x, 1, pair64_round(log1p_pair_f64(-x)), f64_if_lt(1, x, F64_NAN, LEAST_LOGARITHM));
+    return weight * f64_fnma(t, yes, (t - 1) * no);
+}
+
+#define binary_entropy_f32w binary_entropy_f64
+
+FH_INLINE vf64 binary_entropy_backward_f64(vf64 x, vf64 t, vf64 weight, vf64 g)
+{
+    return (x - t) / f64_max(LEAST_VARIANCE, f64_fnma(x, x, x)) * weight * g;
+}
+
+#define binary_entropy_backward_f32w binary_entropy_backward_f64
+
+FH_INLINE vf64 smooth_error_f64(vf64 x, vf64 t, vf64 beta)
+{
+    vf64 d = f64_abs(x - t);
+    return f64_if_lt(d, beta, 0.5 * d * (d / beta), f64_fnma(0.5, beta, d));
+}
+
+#define smooth_error_f32w smooth_error_f64
+
+/* A beta of 0 makes it the gradient of |x - t|, which is 0 where they are equal. */
+FH_INLINE vf64 smooth_error_backward_f64(vf64 x, vf64 t, vf64 beta, vf64 g)
+{
+    vf64 d = x - t;
+    return g * f64_select(f64_eq(d, 0), 0.0, limit_f64(d / beta, f64_of(1.0)));
+}
+
+#define smooth_error_backward_f32w smooth_error_backward_f64
+
+FH_INLINE vf64 divergence_of_logs_backward_f64(vf64 x FH_UNUSED, vf64 t, vf64 g)
+{
+    return -exp_anywhere_f64(t) * g;
+}
+
+#define divergence_of_logs_backward_f32w divergence_of_logs_backward_f64

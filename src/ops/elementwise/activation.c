@@ -95,4 +95,86 @@ static aclnnStatus plan_threshold(fh_call *call, fh_formula formula, const fh_vi
     return fh_elementwise(call, formula, compute, 3, (const fh_view *[]){self, &threshold, value}, 0);
 }
 
+static aclnnStatus plan_glu(fh_call *call, const aclnnGlu_arguments *a)
+{
+    fh_view halves[2] = {0};
+    FH_TRY(halve(call, a->self, a->dim, halves));
+    return FH_ELEMENTWISE(call, FH_FORMULA_times_sigmoid, a->self->dtype, &halves[0], &halves[1]);
+}
+
+static aclnnStatus plan_glu_backward(fh_call *call, const aclnnGluBackward_arguments *a)
+{
+    fh_view in[2] = {0}, parts[2] = {0}, *out;
+    FH_TRY(halve(call, a->self, a->dim, in));
+    FH_TRY(fh_require_shape(call, a->gradOutput, &in->shape));
+    FH_TRY(fh_result(call, a->self->dtype, &a->self->shape, 0, &out));
+    FH_TRY(halve(call, out, a->dim, parts));
+    FH_MAP(call->plan, times_sigmoid, a->self->dtype, &parts[0], a->gradOutput, &in[1]);
+    FH_MAP(call->plan, gate_backward, a->self->dtype, &parts[1], a->gradOutput, &in[0], &in[1]);
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_celu(fh_call *call, const aclnnCelu_arguments *a)
+{
+    FH_REQUIRE(call, !fh_scalar_is(a->alpha, 0), "alpha is 0; it must be any other number");
+    return fh_map_inputs(call, FH_FORMULA_celu, 0);
+}
+
+static aclnnStatus plan_elu_backward(fh_call *call, const aclnnEluBackward_arguments *a)
+{
+    FH_REQUIRE(call, !a->isResult || fh_scalar_real(a->alpha) >= 0,
+               "alpha is negative, so isResult must be false");
+    return FH_ELEMENTWISE(call, a->isResult ? FH_FORMULA_elu_result_backward : FH_FORMULA_elu_backward,
+                          fh_promote(a->gradOutput->dtype, a->selfOrResult->dtype), a->gradOutput,
+                          a->selfOrResult, a->alpha, a->scale, a->inputScale);
+}
+
+static aclnnStatus plan_leaky_relu_backward(fh_call *call, const aclnnLeakyReluBackward_arguments *a)
+{
+    FH_REQUIRE(call, !a->selfIsResult || fh_scalar_real(a->negativeSlope) >= 0,
+               "negativeSlope is negative, so selfIsResult must be false");
+    return fh_map_inputs(call, FH_FORMULA_leaky_relu_backward, 0);
+}
+
+static aclnnStatus plan_hardshrink(fh_call *call, const aclnnHardshrink_arguments *a)
+{
+    return FH_ELEMENTWISE(call, FH_FORMULA_where_beyond, a->self->dtype, a->self, a->self, a->lambd);
+}
+
+static aclnnStatus plan_softshrink(fh_call *call, const aclnnSoftshrink_arguments *a)
+{
+    FH_REQUIRE(call, fh_scalar_real(a->lambd) >= 0, "lambd is %g; it must be 0 or more",
+               fh_scalar_real(a->lambd));
+    return fh_map_inputs(call, FH_FORMULA_softshrink, 0);
+}
+
+/* It is softplus with a beta of -1. The gradient needs no buffer, so that is neither written nor read. */
+static aclnnStatus plan_log_sigmoid(fh_call *call, const aclnnLogSigmoidForward_arguments *a)
+{
+    fh_view beta = fh_view_real(-1), never = fh_view_real(INFINITY);
+    return FH_ELEMENTWISE(call, FH_FORMULA_softplus, a->self->dtype, a->self, &beta, &never);
+}
+
+static aclnnStatus plan_log_sigmoid_backward(fh_call *call, const aclnnLogSigmoidBackward_arguments *a)
+{
+    fh_view beta = fh_view_real(-1), never = fh_view_real(INFINITY);
+    return FH_ELEMENTWISE(call, FH_FORMULA_softplus_backward,
+                          fh_promote(a->gradOutput->dtype, a->self->dtype), a->gradOutput, a->self, &beta,
+                          &never);
+}
+
+/* A vector of slopes has one for each channel. Slopes of a higher rank broadcast as they are. */
+static aclnnStatus plan_prelu(fh_call *call, const aclnnPrelu_arguments *a)
+{
+    fh_view slopes = *a->weight;
+    if (fh_view_count(&slopes) == 1)
+        slopes.shape.rank = 0;
+    if (slopes.shape.rank == 1)
+        while (slopes.shape.rank < a->self->shape.rank - 1)
+            slopes = fh_view_unsqueeze(&slopes, 1);
+    FH_TRY(fh_require_broadcast(call, &slopes, a->self));
+    return FH_ELEMENTWISE(call, FH_FORMULA_leaky_relu, fh_promote(a->self->dtype, slopes.dtype), a->self,
+                          &slopes);
+}
+
 #include "ops/core/define.h"

@@ -21,14 +21,15 @@ typedef struct shared {
     const fh_view *query, *key, *value, *shift, *kept, *padding, *mask;
     fh_ints prefix;
     double scale, keep;
-    int64_t heads, mode;
+    int64_t behind, ahead, heads, mode;
     const char *layout;
 } shared;
 
 #define SHARED(a)                                                                                      \
     (&(shared){(a)->query, (a)->key, (a)->value, (a)->realShiftOptional, (a)->dropMaskOptional,        \
                (a)->paddingMaskOptional, (a)->attenMaskOptional, (a)->prefixOptional, (a)->scaleValue, \
-               (a)->keepProb, (a)->headNum, (a)->sparseMode, (a)->inputLayout})
+               (a)->keepProb, (a)->preTokens, (a)->nextTokens, (a)->headNum, (a)->sparseMode,          \
+               (a)->inputLayout})
 
 /* A tensor that holds so many heads, as [batch, head, position, depth]. */
 static fh_view by_heads(const fh_view *tensor, layout order, int64_t heads)
@@ -69,12 +70,14 @@ static aclnnStatus read_inputs(const fh_call *call, const shared *a, layout orde
     return ACLNN_SUCCESS;
 }
 
-/* One flag for each diagonal, viewed as a matrix. */
-static fh_view causal_mask(fh_plan *plan, int64_t queries, int64_t keys, int64_t reach)
+/* Set at the keys that are further than that behind or ahead of a query: one flag for each diagonal, viewed
+   as a matrix. */
+static fh_view band_mask(fh_plan *plan, int64_t queries, int64_t keys, int64_t behind, int64_t ahead)
 {
     fh_view flags = fh_plan_temp(plan, ACL_BOOL, &(fh_shape){1, {queries + keys}});
-    fh_view diagonals = fh_view_index(&flags.shape), last = fh_view_integer(queries + reach);
-    FH_MAP(plan, lt, ACL_INT64, &flags, &last, &diagonals);
+    fh_view diagonals = fh_view_index(&flags.shape), first = fh_view_integer(queries - behind),
+            last = fh_view_integer(queries + ahead);
+    FH_MAP(plan, is_outside, ACL_INT64, &flags, &diagonals, &first, &last);
     flags.offset += queries;
     flags.shape = (fh_shape){2, {queries, keys}};
     flags.stride[0] = -1;
@@ -92,12 +95,21 @@ static aclnnStatus read_mask(fh_call *call, const shared *a, const fh_shape *sco
     h->how.reach = keys;
     if (a->mask && a->mode >= FROM_TOP_LEFT) {
         h->how.reach = a->mode == FROM_TOP_LEFT ? 0 : keys - queries;
-        mask = causal_mask(call->plan, queries, keys, h->how.reach);
+        mask = band_mask(call->plan, queries, keys, queries, h->how.reach);
     }
     fh_shape covered = *scores;
     FH_REQUIRE(call, fh_shape_broadcast(&covered, &mask.shape) && fh_shape_equal(&covered, scores),
                "attenMaskOptional has shape %s, which does not broadcast to the scores, %s",
                fh_shape_text(&mask.shape).text, fh_shape_text(scores).text);
+    if (a->mask && a->mode == BY_MASK && (a->behind < queries - 1 || a->ahead < keys - 1)) {
+        h->how.reach = FH_MAX(FH_MIN(a->ahead, keys), -queries);
+        fh_view band =
+            band_mask(call->plan, queries, keys, FH_MAX(FH_MIN(a->behind, queries), -keys), h->how.reach);
+        covered = band.shape;
+        fh_shape_broadcast(&covered, &mask.shape);
+        mask = fh_plan_temp(call->plan, ACL_BOOL, &covered);
+        FH_MAP(call->plan, maximum, ACL_BOOL, &mask, a->mask, &band);
+    }
     h->in[FH_HEADS_MASK] = fh_view_expand(&mask, scores);
     return ACLNN_SUCCESS;
 }

@@ -15,6 +15,9 @@ typedef struct loss {
 
 #define LOSS(name, ...) (&(loss){FH_FORMULA_##name, a->reduction, {a->self, a->target, __VA_ARGS__}})
 
+#define NUMBER(value) ((const fh_view[]){fh_view_real(value)})
+#define OR_ONE(weight) ((weight) ? (weight) : NUMBER(1))
+
 static aclnnStatus read_loss(const fh_call *call, const loss *l, int *count, aclDataType *dtype,
                              fh_shape *shape)
 {
@@ -74,6 +77,13 @@ static aclnnStatus plan_loss_backward(fh_call *call, const fh_view *gradient, co
     inputs[count] = &g;
     fh_map(call->plan, l->formula, real, out, count + 1, inputs);
     return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_kl_div_backward(fh_call *call, const aclnnKlDivBackward_arguments *a)
+{
+    return plan_loss_backward(call, a->gradOutput,
+                              a->logTarget ? LOSS(divergence_of_logs_backward, NULL)
+                                           : LOSS(divergence_backward, NULL));
 }
 
 #include "ops/core/define.h"

@@ -1,0 +1,78 @@
+"""Backward passes, losses and optimiser steps, beside PyTorch."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from declare import Case, Data, Group, Output
+
+TRAINING = Group("training", "Backward passes, losses and optimisers", ("PyTorch",), floor=0.9)
+aten = torch.ops.aten
+ALL = [True] * 3
+NO_LIMIT = 2**31 - 1
+
+
+def adamw(*given: Any) -> None:
+    p, m, v, _, g, step, lr, beta1, beta2, decay, eps = given[:11]
+    options = {"lr": lr, "beta1": beta1, "beta2": beta2, "weight_decay": decay, "eps": eps}
+    torch._fused_adamw_([p], [g], [m], [v], [], [step], **options, amsgrad=False, maximize=False)
+
+
+def row_cases(dtype: str, shape: tuple[int, int]) -> Iterator[tuple[str, list[Any], Any]]:
+    g, x, out = Data(shape, dtype), Data(shape, dtype, -4, 4), Output(shape, dtype)
+    yield (
+        "GeluBackward",
+        [g, x, out],
+        lambda g, x, out: aten.gelu_backward.grad_input(g, x, approximate="tanh", grad_input=out),
+    )
+    yield "SiluBackward", [g, x, out], lambda g, x, out: aten.silu_backward.grad_input(g, x, grad_input=out)
+    yield "LogSoftmax", [x, 1, out], lambda x, dim, out: torch._log_softmax(x, dim, False, out=out)
+    yield (
+        "SoftmaxBackward",
+        [g, Data(shape, dtype, 0, 1), 1, out],
+        lambda g, y, dim, out: aten._softmax_backward_data.out(g, y, dim, y.dtype, grad_input=out),
+    )
+    yield "MseLoss", [g, x, 1, Output((), dtype)], lambda x, target, *_: functional.mse_loss(x, target)
+    statistic, weight = Data((shape[0], 1), dtype, 1, 2), Data(shape[1:], dtype)
+    outputs = [out, Output(shape[1:], dtype), Output(shape[1:], dtype)]
+    yield (
+        "LayerNormBackward",
+        [g, x, [shape[1]], statistic, statistic, weight, weight, ALL, *outputs],
+        lambda *given: aten.native_layer_norm_backward(*given[:8]),
+    )
+    state = [Data(shape, dtype, 1, 2 + i) for i in range(3)]
+    yield (
+        "ApplyAdamWV2",
+        [*state, None, g, Data((), "f32", 5, 6), 1e-3, 0.9, 0.999, 0.01, 1e-8, False, False],
+        adamw,
+    )
+
+
+def layer_cases() -> Iterator[Case]:
+    shape = (2, 8, 1024, 64)
+    heads, statistics = Data(shape, "f32"), [Output((*shape[:3], 8)) for _ in range(2)]
+    options = [None, 0.125, 1.0, NO_LIMIT, 0, 8, "BNSD", 0, 2]
+    yield Case(
+        "FlashAttentionScore", "f32 causal 2x8x1024x64", [TRAINING],
+        [heads, heads, heads, None, None, None, Data((1, 1), "bool"), *options,
+         *statistics, None, Output(shape)],
+        torch=lambda q, k, v, *_: functional.scaled_dot_product_attention(q, k, v, is_causal=True),
+    )  # fmt: skip
+    images, kernel = (8, 64, 28, 28), (64, 64, 3, 3)
+    geometry = [[64], [1, 1], [1, 1], [1, 1], False, [0, 0], 1]
+    yield Case(
+        "ConvolutionBackward", "f32 8x64x28x28 3x3", [TRAINING],
+        [Data(images, "f32"), Data(images, "f32"), Data(kernel, "f32"), *geometry, ALL, 0,
+         Output(images), Output(kernel), Output((64,))],
+        torch=lambda *given: aten.convolution_backward(*given[:11]),
+    )  # fmt: skip
+
+
+def cases() -> Iterator[Case]:
+    for dtype in ("bf16", "f32"):
+        for rows, columns in [(128, 768), (1024, 4096)]:
+            for name, arguments, peer in row_cases(dtype, (rows, columns)):
+                yield Case(name, f"{dtype} {rows}x{columns}", [TRAINING], arguments, torch=peer)
+    yield from layer_cases()
