@@ -36,15 +36,16 @@ def running_sum(arguments, terms, dim, dtype, finish=lambda x: x):
 
 @cases("Cumsum")
 def cumsum(make):
+    usual = "i64" if make.dtype == "bool" else make.dtype
     for shape, dim in lines(make):
-        x, dtype = make.tensor(shape), make.choice([make.dtype, make.choice(make.dtypes("out"))])
+        x, dtype = make.tensor(shape), make.choice([usual, make.choice(make.dtypes("out"))])
         yield running_sum([x, dim, dtype], wide(convert(x, dtype)), dim, dtype)
     if make.dtype == "i8":
         for shape in [((1 << 21) + 37,), ((1 << 19) + 5, 4)]:
             x = make.tensor(shape)
             yield Case([x, 0, "i8"], x.cumsum(0, dtype=torch.int8), views=False)
     x = make.tensor((2, 3))
-    yield Case([x, 2, make.dtype], x, refused=INVALID_PARAMETER, naming="dim")
+    yield Case([x, 2, usual], make.empty((2, 3), usual), refused=INVALID_PARAMETER, naming="dim")
     yield Case([x, 0, "i16"], make.empty((2, 3), "f32"), refused=INVALID_PARAMETER, naming="out")
 
 

@@ -4,6 +4,7 @@
 #include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 #include "cpu/kernels/registers.h"
+#include "math/real/linalg.h"
 
 /* The vectors of each row whose totals fit the registers. */
 enum { VECTORS = FH_REGISTERS / 8 };
@@ -17,6 +18,15 @@ FH_INLINE vf64 include(fh_metric metric, vf64 total, vf64 difference)
     if (metric == FH_MANHATTAN)
         return total + size;
     return f64_select(i64_gt(u64_signed(f64_bits(size)), u64_signed(f64_bits(total))), size, total);
+}
+
+/* One vector of Euclidean distances again, where squares left the range. */
+FH_OUTLINE vf64 rescaled(vf64 scale, const double *point, const double *panel, int64_t coordinates)
+{
+    vf64 total = {0};
+    for (int64_t c = 0; c < coordinates; c++)
+        total = include(FH_EUCLIDEAN, total, (point[c] - load_f64(panel + c * FH_PANEL)) * scale);
+    return f64_sqrt(total) / scale;
 }
 
 FH_INLINE void measure(fh_metric metric, void *const *to, bool narrow, const double *const *points,
@@ -36,6 +46,9 @@ FH_INLINE void measure(fh_metric metric, void *const *to, bool narrow, const dou
                 if (metric == FH_EUCLIDEAN)
                     distance = f64_sqrt(distance);
                 int column = first + v * F64_LANES;
+                if (metric == FH_EUCLIDEAN && !narrow && m64_any(~f64_eq(scale_for_squares(total[r][v]), 1)))
+                    distance =
+                        rescaled(scale_for_squares(total[r][v]), points[r], panel + column, coordinates);
                 if (narrow)
                     store_f32w((float *)to[r] + column, distance);
                 else

@@ -14,6 +14,15 @@ LOAD(f16_as_f32, load_f16(p))
 LOAD(bf16_as_f32, load_bf16(p))
 LOAD(f32_as_f64, load_f32w(p))
 
+FH_INLINE vu16h few_halves(const char *p)
+{
+    vu16h x = {0};
+    memcpy(&x, p, sizeof x / 2);
+    return x;
+}
+LOAD(f16_as_f64, f32_low(f32_from_f16(few_halves(p))))
+LOAD(bf16_as_f64, f32_low(f32_from_bf16(few_halves(p))))
+
 /* A term with one lane, or two. */
 #define TERM(name, ...)                                           \
     FH_INLINE lanes name(vbits x, vbits constant, vbits position) \
@@ -37,13 +46,19 @@ SINGLE_TERM(distance_64, ((vf64)x - (vf64)constant) * ((vf64)x - (vf64)constant)
 SINGLE_TERM(exponential_32, exp_below_f32((vf32)x, (vf32)constant))
 SINGLE_TERM(exponential_64, exp_below_f64((vf64)x, (vf64)constant))
 TERM(located, x ^ constant, position)
+SINGLE_TERM(shrunk, ((vf64)x * FH_SUM_SCALE))
+SINGLE_TERM(shrunk_number, nan_to_zero_f64((vf64)x) * FH_SUM_SCALE)
+SINGLE_TERM(shrunk_square, ((vf64)x * FH_SHRINK) * ((vf64)x * FH_SHRINK))
+SINGLE_TERM(grown_square, ((vf64)x * FH_GROW) * ((vf64)x * FH_GROW))
+TERM(counted_exponential,
+     (vbits)f64_select(f64_eq((vf64)x, (vf64)constant), 0.0, exp_far_below((vf64)x, (vf64)constant)),
+     (vbits)f64_select(f64_eq((vf64)x, (vf64)constant), 1.0, 0.0))
 
-FH_INLINE lanes deviation(vbits x, vbits centre, vbits position)
-{
-    (void)position;
-    vf64 d = (vf64)x - finite_or_zero_f64((vf64)centre);
-    return (lanes){(vbits)d, (vbits)(d * d)};
-}
+#define DEVIATION(name, d) TERM(name, (vbits)(d), (vbits)((d) * (d)))
+#define CENTRE finite_or_zero_f64((vf64)constant)
+DEVIATION(deviation, (vf64)x - CENTRE)
+DEVIATION(shrunk_deviation, ((vf64)x * FH_SHRINK) - (CENTRE * FH_SHRINK))
+DEVIATION(grown_deviation, ((vf64)x - CENTRE) * FH_GROW)
 
 /* Applies an expression in a and b to both lanes. Where there is only one, the other is dead code. */
 #define COMBINE(name, type, expression)                              \
@@ -68,12 +83,72 @@ FH_INLINE vf64 interleaved_product(vf64 a, vf64 b)
     return f64_fma(a, FH_SHUFFLE(b, b, REAL_PART), f64_flip(crossed, broadcast_bits(negate_real, 16)));
 }
 
+/* Terms add up plainly, and totals with their errors. */
+FH_INLINE lanes add_first(lanes a, lanes b)
+{
+    return (lanes){(vbits)((vf64)a.first + (vf64)b.first), (vbits)f64_of(-0.0)};
+}
+
+FH_INLINE lanes add_exactly(lanes a, lanes b)
+{
+    pair64 sum = pair64_sum((vf64)a.first, (vf64)b.first);
+    return (lanes){(vbits)sum.hi, (vbits)((vf64)a.second + (sum.lo + (vf64)b.second))};
+}
+
+FH_INLINE vf64 larger_part(vf64 z)
+{
+    return f64_max(f64_abs(z), f64_abs(FH_SHUFFLE(z, z, FH_OTHER_1)));
+}
+
+/* A product that may have lost bits to underflow becomes 0, so that its total shows it. */
+FH_INLINE vf64 flushed(vf64 x, vf64 size)
+{
+    return f64_from_bits(f64_bits(x) & ~f64_lt(size, FH_LEAST_TOTAL));
+}
+
+FH_INLINE vf64 flushed_real(vf64 x)
+{
+    return flushed(x, f64_abs(x));
+}
+
+FH_INLINE vf64 flushed_complex(vf64 z)
+{
+    return flushed(z, larger_part(z));
+}
+
+/* Products as a number near 1 and an exponent. */
+#define RANGED(name, product, size)                                                 \
+    FH_INLINE lanes split_##name(vf64 x, vf64 exponent)                             \
+    {                                                                               \
+        vf64 n = binary_exponent(size(x));                                          \
+        return (lanes){(vbits)times_two_to_f64(x, -n), (vbits)(exponent + n)};      \
+    }                                                                               \
+    FH_INLINE lanes factor_##name(vbits x, vbits constant, vbits position)          \
+    {                                                                               \
+        (void)constant, (void)position;                                             \
+        return split_##name((vf64)x, f64_of(0));                                    \
+    }                                                                               \
+    FH_INLINE lanes times_factors_##name(lanes x, lanes y)                          \
+    {                                                                               \
+        vf64 a = (vf64)x.first, b = (vf64)y.first;                                  \
+        return (lanes){(vbits)(product), (vbits)((vf64)x.second + (vf64)y.second)}; \
+    }                                                                               \
+    FH_INLINE lanes times_totals_##name(lanes x, lanes y)                           \
+    {                                                                               \
+        x = times_factors_##name(x, y);                                             \
+        return split_##name((vf64)x.first, (vf64)x.second);                         \
+    }
+RANGED(real, (a * b), f64_abs)
+RANGED(complex, interleaved_product(a, b), larger_part)
+
 COMBINE(add_f32, vf32, a + b)
 COMBINE(add_f64, vf64, a + b)
 COMBINE(add_32, vu32, a + b)
 COMBINE(add_64, vu64, a + b)
 COMBINE(times_f64, vf64, (a * b))
-COMBINE(times_c128, vf64, interleaved_product(a, b))
+COMBINE(times_flushed, vf64, flushed_real(a *b))
+COMBINE(times_totals, vf64, flushed_real(a *flushed_real(b)))
+COMBINE(times_c128, vf64, flushed_complex(interleaved_product(a, b)))
 COMBINE(times_32, vu32, (a * b))
 COMBINE(times_64, vu64, (a * b))
 COMBINE(either, vbits, a | b)
@@ -119,23 +194,36 @@ POSITIONS(i64, 64, vi64, i64_gt)
 #define RULE(...) FOLD(__VA_ARGS__)
 #define PLAIN(name, size, lane, load, term, combine, ...) \
     RULE(name, size, lane, SINGLE, load, term, combine, combine, __VA_ARGS__)
+#define COMPENSATED(name, size, term) \
+    RULE(name, size, size, PAIRED, as_is, term, add_first, add_exactly, ZERO)
 #define IN_F32(name, form, ...)                             \
     RULE(name##_f16, 2, 4, form, f16_as_f32, __VA_ARGS__)   \
     RULE(name##_bf16, 2, 4, form, bf16_as_f32, __VA_ARGS__) \
     RULE(name##_f32, 4, 4, form, as_is, __VA_ARGS__)
 
 IN_F32(sum, WIDENED, itself, add_f32, add_f64, ZERO)
-PLAIN(sum_f64, 8, 8, as_is, itself, add_f64, ZERO)
+COMPENSATED(sum_f64, 8, itself)
 PLAIN(sum_c64, 8, 16, f32_as_f64, itself, add_f64, ZERO)
-PLAIN(sum_c128, 16, 16, as_is, itself, add_f64, ZERO)
+COMPENSATED(sum_c128, 16, itself)
 PLAIN(sum_i32, 4, 4, as_is, itself, add_32, ZERO)
 PLAIN(sum_i64, 8, 8, as_is, itself, add_64, ZERO)
 RULE(numbers_f32, 4, 4, WIDENED, as_is, number_32, add_f32, add_f64, ZERO)
-PLAIN(numbers_f64, 8, 8, as_is, number_64, add_f64, ZERO)
+COMPENSATED(numbers_f64, 8, number_64)
 
-PLAIN(product_f32, 4, 8, f32_as_f64, itself, times_f64, TWICE(ONE_F64))
-PLAIN(product_f64, 8, 8, as_is, itself, times_f64, TWICE(ONE_F64))
+PLAIN(large_sum_bf16, 2, 8, bf16_as_f64, shrunk, add_f64, ZERO)
+PLAIN(large_sum_f32, 4, 8, f32_as_f64, shrunk, add_f64, ZERO)
+COMPENSATED(large_sum_f64, 8, shrunk)
+COMPENSATED(large_sum_c128, 16, shrunk)
+PLAIN(large_numbers_f32, 4, 8, f32_as_f64, shrunk_number, add_f64, ZERO)
+COMPENSATED(large_numbers_f64, 8, shrunk_number)
+
+RULE(product_f32, 4, 8, SINGLE, f32_as_f64, itself, times_f64, times_totals, TWICE(ONE_F64))
+PLAIN(product_f64, 8, 8, as_is, itself, times_flushed, TWICE(ONE_F64))
 PLAIN(product_c128, 16, 16, as_is, itself, times_c128, ONE_F64, 0)
+RULE(ranged_f32, 4, 8, PAIRED, f32_as_f64, factor_real, times_factors_real, times_totals_real, TWICE(ONE_F64))
+RULE(ranged_f64, 8, 8, PAIRED, as_is, factor_real, times_factors_real, times_totals_real, TWICE(ONE_F64))
+RULE(ranged_c128, 16, 16, PAIRED, as_is, factor_complex, times_factors_complex, times_totals_complex, ONE_F64,
+     0)
 PLAIN(product_i32, 4, 4, as_is, itself, times_32, TWICE(0x100000001))
 PLAIN(product_i64, 8, 8, as_is, itself, times_64, TWICE(1))
 
@@ -215,34 +303,90 @@ ARGMAX(i32, 32, LOWEST_32)
 ARGMAX(i64, 64, LOWEST_64)
 
 PLAIN(squares_f32, 4, 8, f32_as_f64, square, add_f64, ZERO)
-PLAIN(distances_f64, 8, 8, as_is, distance_64, add_f64, ZERO)
+COMPENSATED(distances_f64, 8, distance_64)
+COMPENSATED(large_squares_f64, 8, shrunk_square)
+COMPENSATED(small_squares_f64, 8, grown_square)
 IN_F32(distances, WIDENED, distance_32, add_f32, add_f64, ZERO)
+RULE(deviations_f16, 2, 8, PAIRED, f16_as_f64, deviation, add_f64, add_f64, ZERO)
+RULE(deviations_bf16, 2, 8, PAIRED, bf16_as_f64, deviation, add_f64, add_f64, ZERO)
 RULE(deviations_f32, 4, 8, PAIRED, f32_as_f64, deviation, add_f64, add_f64, ZERO)
 RULE(deviations_f64, 8, 8, PAIRED, as_is, deviation, add_f64, add_f64, ZERO)
+RULE(large_deviations_f64, 8, 8, PAIRED, as_is, shrunk_deviation, add_f64, add_f64, ZERO)
+RULE(small_deviations_f64, 8, 8, PAIRED, as_is, grown_deviation, add_f64, add_f64, ZERO)
 RULE(exponentials_f32, 4, 4, WIDENED, as_is, exponential_32, add_f32, add_f64, ZERO)
-PLAIN(exponentials_f64, 8, 8, as_is, exponential_64, add_f64, ZERO)
+COMPENSATED(exponentials_f64, 8, exponential_64)
+RULE(counted_f32, 4, 8, PAIRED, f32_as_f64, counted_exponential, add_f64, add_f64, ZERO)
+RULE(counted_f64, 8, 8, PAIRED, as_is, counted_exponential, add_f64, add_f64, ZERO)
 
-static void finish(const fh_reduce_params *params, double *first, double *second, const double *centres,
-                   int64_t n, double length)
+static void add_errors(double *first, const double *second, int64_t n)
 {
-    for (int64_t i = 0; i < n; i += F64_LANES) {
+    for (int64_t i = 0; i < n; i += F64_LANES)
+        store_f64(first + i, load_f64(first + i) + finite_or_zero_f64(load_f64(second + i)));
+}
+
+static bool any_outside(double *totals, int64_t n, double least)
+{
+    vm64 inside = ~(vm64){0};
+    store_f64(totals + n, f64_of(1));
+    for (int64_t i = 0; i < n; i += F64_LANES)
+        inside &= is_finite_f64(load_f64(totals + i)) & f64_ge(f64_abs(load_f64(totals + i)), least);
+    return m64_any(~inside);
+}
+
+/* A quotient by a power of two needs no division. */
+static void divide(double *totals, int64_t n, double divisor)
+{
+    const vf64 inverse = f64_of(1 / divisor);
+    const bool exact = (f64_bits(f64_of(divisor)) << 12)[0] == 0;
+    for (int64_t i = 0; i < n; i += F64_LANES)
+        store_f64(totals + i, exact ? load_f64(totals + i) * inverse : load_f64(totals + i) / divisor);
+}
+
+FH_INLINE vf64 finish_squares(const fh_reduce_params *params, vf64 y, double scale)
+{
+    pair64 sum = scale == 1 ? pair64_of(y + params->addend, 1)
+                            : add_to_squares(y, f64_of(scale), f64_of(params->addend));
+    if (params->finish == FH_FINISH_INVERSE_ROOT)
+        return sum.lo / f64_sqrt(sum.hi);
+    y = sum.hi;
+    if (params->finish == FH_FINISH_ROOT)
+        y = f64_sqrt(y);
+    return scale == 1 ? y : params->finish == FH_FINISH_ROOT ? y / sum.lo : y / sum.lo / sum.lo;
+}
+
+FH_INLINE vf64 finish_total(const fh_reduce_params *params, fh_verdict verdict, vf64 y, const double *second,
+                            const double *centres)
+{
+    if (params->reducer == FH_PRODUCT)
+        return with_exponent(y, load_f64(second));
+    if (params->reducer == FH_EXPONENTIALS) {
+        vf64 excess = y + (verdict ? load_f64(second) - 1 : f64_of(-1));
+        return params->finish == FH_FINISH_LOG ? log1p_around(excess, load_f64(centres)) : excess;
+    }
+    if (params->finish == FH_FINISH_LOG)
+        return log_of_scaled_sum(y, f64_of(verdict ? FH_SUM_SCALE : 1));
+    y = verdict ? y / FH_SUM_SCALE : y;
+    return params->addend != 0 ? y + params->addend : y;
+}
+
+static void finish(const fh_reduce_params *params, fh_verdict verdict, double *first, double *second,
+                   const double *centres, int64_t n, double length)
+{
+    static const double scales[FH_VERDICTS] = {1, FH_SHRINK, FH_GROW};
+    const bool squares = params->reducer == FH_SQUARES || params->reducer == FH_DEVIATIONS;
+    for (int64_t i = 0; params->reducer == FH_DEVIATIONS && i < n; i += F64_LANES) {
+        vf64 sum = load_f64(first + i), centre = load_f64(centres + i);
+        store_f64(first + i, deviations_of(sum, load_f64(second + i), f64_of(length)));
+        store_f64(second + i, verdict ? mean_of(sum, centre, f64_of(length), f64_of(scales[verdict]))
+                                      : mean_of(sum, centre, f64_of(length), f64_of(1)));
+    }
+    if (params->divisor != 1)
+        divide(first, n, params->divisor);
+    for (int64_t i = 0; (squares || verdict || params->finish || params->addend != 0) && i < n;
+         i += F64_LANES) {
         vf64 y = load_f64(first + i);
-        if (params->reducer == FH_DEVIATIONS) {
-            vf64 squares = load_f64(second + i);
-            store_f64(second + i, mean_of(y, load_f64(centres + i), f64_of(length)));
-            y = deviations_of(y, squares, f64_of(length));
-        }
-        if (params->divisor != 1)
-            y /= params->divisor;
-        if (params->addend != 0)
-            y += params->addend;
-        if (params->finish == FH_FINISH_LOG)
-            y = log_around(y, load_f64(centres + i));
-        else if (params->finish != FH_FINISH_NONE)
-            y = f64_sqrt(y);
-        if (params->finish == FH_FINISH_INVERSE_ROOT)
-            y = 1 / y;
-        store_f64(first + i, y);
+        store_f64(first + i, squares ? finish_squares(params, y, scales[verdict])
+                                     : finish_total(params, verdict, y, second + i, centres + i));
     }
 }
 
@@ -263,8 +407,23 @@ const fh_folds FH_THIS_ISA(fh_fold_table) = {
         [FH_FOLD_ARGMAX] = {WIDE_FLOATS(argmax), WIDE_INTEGERS(argmax)},
         [FH_FOLD_SQUARES] = {AT(squares, f32), [ACL_DOUBLE] = &distances_f64},
         [FH_FOLD_DISTANCES] = {FLOATS(distances)},
-        [FH_FOLD_DEVIATIONS] = {WIDE_FLOATS(deviations)},
+        [FH_FOLD_DEVIATIONS] = {FLOATS(deviations)},
         [FH_FOLD_EXPONENTIALS] = {WIDE_FLOATS(exponentials)},
     },
+    {
+        [FH_FOLD_SUM] = {AT(large_sum, bf16), WIDE_FLOATS(large_sum), AT(large_sum, c128)},
+        [FH_FOLD_NUMBERS] = {WIDE_FLOATS(large_numbers)},
+        [FH_FOLD_PRODUCT] = {WIDE_FLOATS(ranged), AT(ranged, c128)},
+        [FH_FOLD_SQUARES] = {AT(large_squares, f64)},
+        [FH_FOLD_DEVIATIONS] = {AT(large_deviations, f64)},
+    },
+    {
+        [FH_FOLD_PRODUCT] = {WIDE_FLOATS(ranged), AT(ranged, c128)},
+        [FH_FOLD_SQUARES] = {AT(small_squares, f64)},
+        [FH_FOLD_DEVIATIONS] = {AT(small_deviations, f64)},
+        [FH_FOLD_EXPONENTIALS] = {WIDE_FLOATS(counted)},
+    },
+    add_errors,
+    any_outside,
     finish,
 };

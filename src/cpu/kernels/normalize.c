@@ -42,20 +42,19 @@
 /* Changes no quotient of a softmax, but keeps its differences from being subnormal, which is slow. */
 #define TINY 0x1p-100F
 
-#define LOOPS(format, w)                                                                   \
-    ROW_LOOP(exponentiate_##format, format, f##w, w, OF_ROW(centre, w),                    \
-             raised_exp_f##w(x - (centre + TINY)))                                         \
-    ROW_LOOP(scale_##format, f##w, format, w, OF_ROW(scale, w), (x * scale))               \
-    ROW_LOOP(standardize_##format, format, format, w, OF_ROW(centre, w); OF_ROW(scale, w); \
-             OF_ROW(offset, w); FACTORS(weight, w);                                        \
-             FACTORS(bias, w),                                                             \
-             f##w##_fma(f##w##_fma(x - centre, scale, offset), FACTOR(weight, w), FACTOR(bias, w)))
+#define LOOPS(format, w)                                                                                    \
+    ROW_LOOP(exponentiate_##format, format, f##w, w, OF_ROW(centre, w), raised_exp_f##w(x, centre + TINY))  \
+    ROW_LOOP(scale_##format, f##w, format, w, OF_ROW(scale, w), (x * scale))                                \
+    ROW_LOOP(standardize_##format, format, format, w, OF_ROW(gain, w); OF_ROW(centre, w); OF_ROW(scale, w); \
+             OF_ROW(offset, w); FACTORS(weight, w);                                                         \
+             FACTORS(bias, w), f##w##_fma(f##w##_fma(f##w##_fms(x, gain, centre), scale, offset),           \
+                                          FACTOR(weight, w), FACTOR(bias, w)))
 LOOPS(f16, 32)
 LOOPS(bf16, 32)
 LOOPS(f32, 32)
 LOOPS(f64, 64)
 
-#define STATISTICS(w)                                                                                        \
+#define STATISTICS(w, largest_rstd)                                                                          \
     static void invert_sums_##w(fh_row_statistics *s, int64_t n)                                             \
     {                                                                                                        \
         for (int64_t r = 0; r < n; r++) /* times 0, a centre that is not finite is NaN */                    \
@@ -66,19 +65,25 @@ LOOPS(f64, 64)
         for (int64_t r = 0; r < n; r++)                                                                      \
             s->centres.f##w[r] = (fh_f##w)(s->sums[r] /= length);                                            \
     }                                                                                                        \
-    static void invert_squares_##w(fh_row_statistics *s, int64_t n, double length, double epsilon)           \
+    static bool invert_squares_##w(fh_row_statistics *s, int64_t n, double length, double epsilon)           \
     {                                                                                                        \
         const double inverse = 1 / length;                                                                   \
+        int hard = 0;                                                                                        \
         for (int64_t r = 0; r < n; r++) {                                                                    \
             double rest = s->sums[r] - s->centres.f##w[r], variance = s->squares[r] * inverse - rest * rest; \
             double rstd = 1 / __builtin_sqrt((variance < 0 ? 0 : variance) + epsilon);                       \
             s->squares[r] = rstd;                                                                            \
             s->scales.f##w[r] = (fh_f##w)rstd;                                                               \
             s->offsets.f##w[r] = (fh_f##w)(rest == 0 ? -0.0 : -rest * rstd);                                 \
+            int easy = (rstd > 0) & (rstd < (largest_rstd)) & (__builtin_fabs(s->sums[r]) * rstd <= 2) &     \
+                       (variance > -F64_INFINITY);                                                           \
+            s->gains.f##w[r] = easy ? 1 : 0;                                                                 \
+            hard |= !easy;                                                                                   \
         }                                                                                                    \
+        return hard;                                                                                         \
     }
-STATISTICS(32)
-STATISTICS(64)
+STATISTICS(32, 0x1p50)
+STATISTICS(64, 0x1p450)
 
 #define AT(format, w)                                                                     \
     [FH_DTYPE_##format] = {exponentiate_##format, scale_##format,   standardize_##format, \

@@ -1,6 +1,7 @@
 /* The loops of cpu/primitives/scan.h. The compiler vectorises those across columns. */
 #include "cpu/primitives/scan.h"
 
+#include "base/macros.h"
 #include "cpu/device/isa.h"
 #include "cpu/kernels/lanes.h"
 #include "math/real/reduction.h"
@@ -18,57 +19,60 @@
 typedef double four_f64 FH_VECTOR(32);
 typedef float four_f32 FH_VECTOR(16);
 
-/* The running totals of four elements by themselves. */
-#define FOUR_TOTALS(type, op, identity, from)                           \
-    ({                                                                  \
-        const four_f64 none = {identity, identity, identity, identity}; \
-        four_f64 a = WIDEN_##type(FH_LOAD(four_##type, from));          \
-        a = a op __builtin_shufflevector(none, a, 0, 4, 2, 6);          \
-        a op __builtin_shufflevector(none, a, 0, 1, 5, 5);              \
-    })
-#define STORE_FOUR(type, to, totals) FH_STORE(four_##type, to, __builtin_convertvector(totals, four_##type))
-
-/* Scans eight elements at a time, so that one operation in eight waits for the last. The arithmetic is the
-   same in one vector as in two. */
-#if F64_LANES == 8
-#define load_f64w load_f64
-#define store_f64w store_f64
-#define EIGHTS(type, op, identity)                                                \
-    vf64 before = f64_of(total);                                                  \
-    for (const vf64 none = f64_of(identity); i + 8 <= n; i += 8) {                \
-        vf64 a = load_##type##w(x + i);                                           \
-        a = a op __builtin_shufflevector(none, a, 0, 8, 2, 10, 4, 12, 6, 14);     \
-        a = a op __builtin_shufflevector(none, a, 0, 1, 9, 9, 4, 5, 13, 13);      \
-        a = a op __builtin_shufflevector(none, a, 0, 1, 2, 3, 11, 11, 11, 11);    \
-        store_##type##w(y + i, before op a);                                      \
-        before = before op __builtin_shufflevector(a, a, 7, 7, 7, 7, 7, 7, 7, 7); \
-    }                                                                             \
-    total = before[0];
-#else
-#define EIGHTS(type, op, identity)                                            \
-    for (; i + 8 <= n; i += 8) {                                              \
-        four_f64 low = FOUR_TOTALS(type, op, identity, x + i);                \
-        four_f64 high = FOUR_TOTALS(type, op, identity, x + i + 4) op low[3]; \
-        STORE_FOUR(type, y + i, total op low);                                \
-        STORE_FOUR(type, y + i + 4, total op high);                           \
-        total = total op high[3];                                             \
-    }
-#endif
-
-#define BY_EIGHTS(type, op, identity)                                      \
-    EIGHTS(type, op, identity)                                             \
-    if (i + 4 <= n) {                                                      \
-        four_f64 totals = total op FOUR_TOTALS(type, op, identity, x + i); \
-        STORE_FOUR(type, y + i, totals);                                   \
-        total = totals[3];                                                 \
-        i += 4;                                                            \
-    }
-#define WIDEN_f64(x) (x)
 #if defined(FH_ISA_AVX2) || defined(FH_ISA_AVX512) /* GCC would convert the halves apart */
 #define WIDEN_f32(x) _mm256_cvtps_pd(x)
 #else
 #define WIDEN_f32(x) __builtin_convertvector(x, four_f64)
 #endif
+
+typedef int32_t four_i32 FH_VECTOR(16);
+
+/* The running totals of four elements by themselves. */
+#define FOUR_TOTALS(op, identity, from)                                 \
+    ({                                                                  \
+        const four_f64 none = {identity, identity, identity, identity}; \
+        four_f64 a = WIDEN_f32(FH_LOAD(four_f32, from));                \
+        a = a op __builtin_shufflevector(none, a, 0, 4, 2, 6);          \
+        a op __builtin_shufflevector(none, a, 0, 1, 5, 5);              \
+    })
+
+/* Scans eight elements of f32 at a time, so that one operation in eight waits for the last. It stops before
+   any eight that are `hard`: a mask, from four elements and their results. */
+#define BY_EIGHTS(op, identity, hard)                                                                        \
+    for (; i + 8 <= n; i += 8) {                                                                             \
+        four_f64 low = FOUR_TOTALS(op, identity, x + i);                                                     \
+        four_f64 high = FOUR_TOTALS(op, identity, x + i + 4) op low[3];                                      \
+        four_f32 first = __builtin_convertvector(total op low, four_f32);                                    \
+        four_f32 second = __builtin_convertvector(total op high, four_f32);                                  \
+        if (any_of_four(hard(FH_LOAD(four_f32, x + i), first) | hard(FH_LOAD(four_f32, x + i + 4), second))) \
+            break;                                                                                           \
+        FH_STORE(four_f32, y + i, first);                                                                    \
+        FH_STORE(four_f32, y + i + 4, second);                                                               \
+        total = total op high[3];                                                                            \
+    }
+
+FH_INLINE bool any_of_four(four_i32 mask)
+{
+#if defined(FH_ISA_AVX2) || defined(FH_ISA_AVX512)
+    return _mm_movemask_ps((__m128)mask);
+#else
+    return mask[0] | mask[1] | mask[2] | mask[3];
+#endif
+}
+
+/* After a term that cancels the total, a smaller one counts that would be lost if added to it first. */
+FH_INLINE four_i32 cancels(four_f32 x, four_f32 y)
+{
+    return ((four_i32)x & INT32_MAX) - (20 << 23) > ((four_i32)y & INT32_MAX);
+}
+
+/* Results that are normal in f32 show that no partial product has left the range of f64. */
+FH_INLINE four_i32 is_not_normal(four_f32 x, four_f32 y)
+{
+    (void)x;
+    four_i32 size = (four_i32)y & INT32_MAX;
+    return (size < 1 << 23) | (size >= 255 << 23);
+}
 
 /* Slabs of 2, 3 or 4 columns get loops in which that number is a constant. */
 #define NARROW_LOOPS(name, T, Total)                                                       \
@@ -107,47 +111,134 @@ NARROW_LOOPS(sum_f32, float, double)
 NARROW_LOOPS(sum_f64, double, double)
 NARROW_LOOPS(sum_i64, uint64_t, uint64_t)
 
-#define ARITHMETIC(name, T, Total, op, head)               \
-    typedef LOOSE(T) name##_element;                       \
-    static void name##_rows(const fh_scan_slab *given)     \
-    {                                                      \
-        const fh_scan_slab slab = *given;                  \
-        const int64_t n = slab.in.columns;                 \
-        for (int64_t r = 0; r < slab.in.rows; r++) {       \
-            const name##_element *x = ROW(in, r);          \
-            name##_element *y = ROW(out, r);               \
-            Total total = ((Total *)slab.totals)[r];       \
-            int64_t i = 0;                                 \
-            head;                                          \
-            for (; i < n; i++)                             \
-                y[i] = (T)(total = total op x[i]);         \
-            ((Total *)slab.totals)[r] = total;             \
-        }                                                  \
-    }                                                      \
-    static void name##_columns(const fh_scan_slab *given)  \
-    {                                                      \
-        const fh_scan_slab slab = *given;                  \
-        __typeof__(Total) *totals = slab.totals;           \
-        for (int64_t r = 0; r < slab.in.rows; r++) {       \
-            const name##_element *x = ROW(in, r);          \
-            name##_element *y = ROW(out, r);               \
-            INDEPENDENT                                    \
-            for (int64_t i = 0; i < slab.in.columns; i++)  \
-                y[i] = (T)(totals[i] = totals[i] op x[i]); \
-        }                                                  \
+#define ARITHMETIC(name, T, Total, op, stretch, head)                      \
+    typedef LOOSE(T) name##_element;                                       \
+    static void name##_rows(const fh_scan_slab *given)                     \
+    {                                                                      \
+        const fh_scan_slab slab = *given;                                  \
+        const int64_t n = slab.in.columns;                                 \
+        for (int64_t r = 0; r < slab.in.rows; r++) {                       \
+            const name##_element *x = ROW(in, r);                          \
+            name##_element *y = ROW(out, r);                               \
+            Total total = ((Total *)slab.totals)[r];                       \
+            int64_t i = 0;                                                 \
+            while (i < n) {                                                \
+                head;                                                      \
+                for (int64_t end = FH_MIN(i + (stretch), n); i < end; i++) \
+                    y[i] = (T)(total = total op x[i]);                     \
+            }                                                              \
+            ((Total *)slab.totals)[r] = total;                             \
+        }                                                                  \
+    }                                                                      \
+    static void name##_columns(const fh_scan_slab *given)                  \
+    {                                                                      \
+        const fh_scan_slab slab = *given;                                  \
+        __typeof__(Total) *totals = slab.totals;                           \
+        for (int64_t r = 0; r < slab.in.rows; r++) {                       \
+            const name##_element *x = ROW(in, r);                          \
+            name##_element *y = ROW(out, r);                               \
+            INDEPENDENT                                                    \
+            for (int64_t i = 0; i < slab.in.columns; i++)                  \
+                y[i] = (T)(totals[i] = totals[i] op x[i]);                 \
+        }                                                                  \
     }
 
-ARITHMETIC(sum_f32, float, double, +, BY_EIGHTS(f32, +, -0.0))
-ARITHMETIC(sum_f64, double, double, +, BY_EIGHTS(f64, +, -0.0))
-ARITHMETIC(sum_c64, float _Complex, double _Complex, +, )
-ARITHMETIC(sum_c128, double _Complex, double _Complex, +, )
-ARITHMETIC(sum_i32, uint32_t, uint32_t, +, )
-ARITHMETIC(sum_i64, uint64_t, uint64_t, +, )
-ARITHMETIC(product_f32, float, double, *, BY_EIGHTS(f32, *, 1))
-/* Regrouped factors of f64 could overflow where the running product does not. */
-ARITHMETIC(product_f64, double, double, *, )
-ARITHMETIC(product_i32, uint32_t, uint32_t, *, )
-ARITHMETIC(product_i64, uint64_t, uint64_t, *, )
+/* Sums of f64 have no bits to spare, so they keep to the order of their terms. */
+ARITHMETIC(sum_f32, float, double, +, 8, BY_EIGHTS(+, -0.0, cancels))
+ARITHMETIC(sum_f64, double, double, +, n, )
+ARITHMETIC(sum_c64, float _Complex, double _Complex, +, n, )
+ARITHMETIC(sum_c128, double _Complex, double _Complex, +, n, )
+ARITHMETIC(sum_i32, uint32_t, uint32_t, +, n, )
+ARITHMETIC(sum_i64, uint64_t, uint64_t, +, n, )
+ARITHMETIC(product_i32, uint32_t, uint32_t, *, n, )
+ARITHMETIC(product_i64, uint64_t, uint64_t, *, n, )
+
+/* A running product is total 2^exponent. The exponent is 0 while the total can do without it. */
+typedef struct product {
+    double total;
+    int64_t exponent;
+} product;
+
+FH_INLINE int stays_in_range(double total, double x)
+{
+    double size = __builtin_fabs(total * x);
+    return ((size > FH_LEAST_TOTAL) & (size < 1 / FH_LEAST_TOTAL)) | (total == 0) | (x == 0) |
+           (total - total != 0);
+}
+
+FH_OUTLINE product times_apart(product p, double x)
+{
+    vf64 own = binary_exponent(f64_of(p.total)), other = binary_exponent(f64_of(x));
+    vf64 total = times_two_to_f64(f64_of(p.total), -own) * times_two_to_f64(f64_of(x), -other);
+    return (product){total[0], p.exponent + (int64_t)(own + other)[0]};
+}
+
+FH_OUTLINE double joined(product p)
+{
+    return with_exponent(f64_of(p.total), f64_of((double)p.exponent))[0];
+}
+
+/* Multiplies the product by x, and returns its value. */
+FH_INLINE double times(product *p, double x)
+{
+    enum { FAR = 2000 }; /* beyond which no total brings the product back into range */
+    if (__builtin_expect(stays_in_range(p->total, x), 1))
+        p->total *= x;
+    else
+        *p = times_apart(*p, x);
+    if (__builtin_expect(p->exponent == 0, 1) || p->total == 0 || p->total - p->total != 0)
+        return p->total;
+    return p->exponent < -FAR ? p->total * 0 : p->exponent > FAR ? p->total * F64_INFINITY : joined(*p);
+}
+
+#define PRODUCT(name, T, head)                                             \
+    typedef LOOSE(T) name##_element;                                       \
+    static void name##_rows(const fh_scan_slab *given)                     \
+    {                                                                      \
+        const fh_scan_slab slab = *given;                                  \
+        const int64_t n = slab.in.columns;                                 \
+        for (int64_t r = 0; r < slab.in.rows; r++) {                       \
+            const name##_element *x = ROW(in, r);                          \
+            name##_element *y = ROW(out, r);                               \
+            product p = {((double *)slab.totals)[r], slab.places[r]};      \
+            for (int64_t i = 0; i < n;) {                                  \
+                if (p.exponent == 0) {                                     \
+                    double total = p.total;                                \
+                    head;                                                  \
+                    p.total = total;                                       \
+                }                                                          \
+                for (int64_t end = FH_MIN(i + 32, n); i < end; i++)        \
+                    y[i] = (T)times(&p, x[i]);                             \
+            }                                                              \
+            ((double *)slab.totals)[r] = p.total;                          \
+            slab.places[r] = p.exponent;                                   \
+        }                                                                  \
+    }                                                                      \
+    static void name##_columns(const fh_scan_slab *given)                  \
+    {                                                                      \
+        const fh_scan_slab slab = *given;                                  \
+        double *totals = slab.totals;                                      \
+        for (int64_t r = 0; r < slab.in.rows; r++) {                       \
+            const name##_element *x = ROW(in, r);                          \
+            name##_element *y = ROW(out, r);                               \
+            int64_t hard = 0;                                              \
+            for (int64_t i = 0; i < slab.in.columns; i++)                  \
+                hard |= slab.places[i] | !stays_in_range(totals[i], x[i]); \
+            for (int64_t i = 0; hard && i < slab.in.columns; i++) {        \
+                product p = {totals[i], slab.places[i]};                   \
+                y[i] = (T)times(&p, x[i]);                                 \
+                totals[i] = p.total;                                       \
+                slab.places[i] = p.exponent;                               \
+            }                                                              \
+            if (hard)                                                      \
+                continue;                                                  \
+            INDEPENDENT                                                    \
+            for (int64_t i = 0; i < slab.in.columns; i++)                  \
+                y[i] = (T)(totals[i] *= x[i]);                             \
+        }                                                                  \
+    }
+PRODUCT(product_f32, float, BY_EIGHTS(*, 1, is_not_normal))
+PRODUCT(product_f64, double, )
 
 typedef LOOSE(int64_t) place;
 

@@ -19,7 +19,8 @@ static fh_fold_choice choose_truth(bool all, aclDataType element)
     int size = fh_dtype_size(element);
     return (fh_fold_choice){
         fh_cpu_folds()->fold[all ? FH_FOLD_ANY_CLEAR : FH_FOLD_ANY_SET][signed_of_size[size]],
-        fh_dtype_in(element, FH_FLOATS) ? ~sign_bits[size] : UINT64_MAX, all ? UINT64_MAX : 0};
+        .constant = fh_dtype_in(element, FH_FLOATS) ? ~sign_bits[size] : UINT64_MAX,
+        .flip = all ? UINT64_MAX : 0};
 }
 
 static fh_fold_choice choose_extreme(fh_fold_name name, bool lowest, aclDataType element)
@@ -30,7 +31,14 @@ static fh_fold_choice choose_extreme(fh_fold_name name, bool lowest, aclDataType
         flip = (lowest ? UINT64_MAX : 0) ^ (fh_dtype_in(element, FH_SIGNED) ? 0 : sign_bits[size]);
         element = signed_of_size[size];
     }
-    return (fh_fold_choice){fh_cpu_folds()->fold[name][element], flip, flip};
+    return (fh_fold_choice){fh_cpu_folds()->fold[name][element], .constant = flip, .flip = flip};
+}
+
+fh_fold_choice fh_cpu_named_fold(fh_fold_name name, aclDataType element)
+{
+    const fh_folds *folds = fh_cpu_folds();
+    return (fh_fold_choice){folds->fold[name][element], .large = folds->large[name][element],
+                            .small = folds->small[name][element]};
 }
 
 fh_fold_choice fh_cpu_choose_fold(fh_reducer reducer, aclDataType element)
@@ -52,6 +60,6 @@ fh_fold_choice fh_cpu_choose_fold(fh_reducer reducer, aclDataType element)
     case FH_ARGMIN:
         return choose_extreme(FH_FOLD_ARGMAX, reducer == FH_ARGMIN, element);
     default:
-        return (fh_fold_choice){.fold = fh_cpu_folds()->fold[arithmetic[reducer]][element]};
+        return fh_cpu_named_fold(arithmetic[reducer], element);
     }
 }

@@ -13,7 +13,7 @@ enum {
 /* The running totals of neighbouring results. Each array has room for whole vectors. */
 typedef struct fh_totals {
     char *first;
-    char *second;          /* FH_DEVIATIONS: the sum of squares. FH_ARGMAX: the position */
+    char *second; /* FH_DEVIATIONS: the sum of squares. FH_ARGMAX: the position. Sums: their errors */
     const char *constants; /* one lane for each result: its centre, or the bits to flip or test */
 } fh_totals;
 
@@ -48,21 +48,35 @@ typedef enum fh_fold_name {
     FH_FOLD_NAMES,
 } fh_fold_name;
 
+/* A total that is too large or too small for its fold is taken again by a careful one, of the same name:
+   - sums and sums of squares scale their terms, as math/real/reduction.h says;
+   - products keep their exponents as second totals;
+   - exponentials are taken in f64, and those of the maximum are counted as second totals. */
+typedef enum fh_verdict { FH_IN_RANGE, FH_TOO_LARGE, FH_TOO_SMALL, FH_VERDICTS } fh_verdict;
+
+/* These work on n totals in f64, in place, and may touch whole vectors. */
 typedef struct fh_folds {
     const fh_fold *fold[FH_FOLD_NAMES][FH_DTYPE_LIMIT];
-    /* Turns n totals in f64 into results, in place. The centres are in f64 too. */
-    void (*finish)(const fh_reduce_params *params, double *first, double *second, const double *centres,
-                   int64_t n, double length);
+    const fh_fold *large[FH_FOLD_NAMES][FH_DTYPE_LIMIT], *small[FH_FOLD_NAMES][FH_DTYPE_LIMIT]; /* or NULL */
+    void (*add_errors)(double *first, const double *second, int64_t n);
+    /* Whether any is not finite, or has a size under `least`. */
+    bool (*any_outside)(double *totals, int64_t n, double least);
+    /* Turns the totals of the fold for that verdict into results. */
+    void (*finish)(const fh_reduce_params *params, fh_verdict verdict, double *first, double *second,
+                   const double *centres, int64_t n, double length);
 } fh_folds;
 
 /* The fold that computes a reducer, and how its elements and totals are dressed for it. */
 typedef struct fh_fold_choice {
     const fh_fold *fold;
-    uint64_t constant; /* eight bytes of every result's constant, unless that is its centre */
-    uint64_t flip;     /* eight bytes that turn the first totals back when xored in */
+    uint64_t constant;            /* eight bytes of every result's constant, unless that is its centre */
+    uint64_t flip;                /* eight bytes that turn the first totals back when xored in */
+    const fh_fold *large, *small; /* the careful folds */
 } fh_fold_choice;
 
 const fh_folds *fh_cpu_folds(void);
+
+fh_fold_choice fh_cpu_named_fold(fh_fold_name name, aclDataType element);
 
 /* FH_EXTREMES is FH_MINIMUM here. */
 fh_fold_choice fh_cpu_choose_fold(fh_reducer reducer, aclDataType element);

@@ -2,12 +2,14 @@
    that. */
 #include "cpu/primitives/normalize.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "cpu/device/isa.h"
 #include "cpu/device/parallel.h"
 #include "cpu/primitives/fold.h"
+#include "math/real/reduction.h"
 
 FH_DECLARE_FOR_ISAS(fh_row_table, fh_rows)
 
@@ -47,10 +49,15 @@ static void clear(const worker *w, void *numbers)
     memset(numbers, 0, FH_ROUND_UP(w->strip.length * sizeof(double), FH_FOLD_BYTES));
 }
 
-static void fold(fh_fold_name name, aclDataType dtype, const fh_panel *block, void *totals,
+static void fold(worker *w, fh_fold_name name, aclDataType dtype, const fh_panel *block, void *totals,
                  const void *constants)
 {
-    fh_cpu_folds()->fold[name][dtype]->rows(&(fh_totals){totals, totals, constants}, block, 0);
+    const fh_fold *loops = fh_cpu_folds()->fold[name][dtype];
+    if (loops->paired)
+        clear(w, w->of.errors);
+    loops->rows(&(fh_totals){totals, (char *)w->of.errors, constants}, block, 0);
+    if (loops->paired)
+        fh_cpu_folds()->add_errors(totals, w->of.errors, w->strip.length);
 }
 
 /* The strip's part of a view, from element `first` of each row. */
@@ -107,13 +114,13 @@ static void softmax_strip(worker *w)
     const uint64_t lowest = fh_cpu_folds()->fold[FH_FOLD_MAXIMUM][j->dtype]->identity[0];
     for (int64_t r = 0; r < w->strip.length; r++)
         memcpy(&w->of.centres.f64[r], &lowest, sizeof lowest);
-    fold(FH_FOLD_MAXIMUM, j->dtype, &w->rows, &w->of.centres, w->of.sums);
+    fold(w, FH_FOLD_MAXIMUM, j->dtype, &w->rows, &w->of.centres, w->of.sums);
 
     fh_piece piece;
     fh_piece_seek(&j->along, &piece, 0);
     for (int64_t p = 0; p < j->along.count; p++, fh_piece_next(&j->along, &piece)) {
         fh_panel exponentials = exponentials_of(w, &piece, false);
-        fold(FH_FOLD_SUM, j->real, &exponentials, w->of.sums, &w->of.centres);
+        fold(w, FH_FOLD_SUM, j->real, &exponentials, w->of.sums, &w->of.centres);
     }
     j->loops->invert_sums(&w->of, w->strip.length);
     for (int64_t p = 0; p < j->along.count; p++, fh_piece_next(&j->along, &piece)) {
@@ -130,16 +137,60 @@ static void store_statistic(worker *w, int which, const fh_route *route, const d
     fh_slab_store(&place, route, numbers, w->streamed);
 }
 
+/* The statistics of one row from its deviations in f64, which are scaled if their squares need it. */
+static standard measure_about(const job *j, const fh_panel *row, double guess)
+{
+    const fh_fold_choice folds = fh_cpu_named_fold(FH_FOLD_DEVIATIONS, j->dtype);
+    double sums[2][FH_FOLD_BYTES / sizeof(double)] = {0}, scale = 1;
+    const fh_totals totals = {(char *)sums[0], (char *)sums[1], (const char *)&guess};
+    folds.fold->rows(&totals, row, 0);
+    if (folds.large && (!isfinite(sums[1][0]) || sums[1][0] < FH_LEAST_TOTAL)) {
+        scale = isfinite(sums[1][0]) ? FH_GROW : FH_SHRINK;
+        sums[0][0] = sums[1][0] = 0;
+        (scale > 1 ? folds.small : folds.large)->rows(&totals, row, 0);
+    }
+    return standard_of(j->params->normalizer == FH_LAYER_NORM ? sums[0][0] : 0, sums[1][0], guess, scale,
+                       (double)j->length, j->params->epsilon, j->real == ACL_FLOAT);
+}
+
+static void set_number(const job *j, fh_per_row *numbers, int64_t r, double value)
+{
+    if (j->real == ACL_FLOAT)
+        numbers->f32[r] = (float)value;
+    else
+        numbers->f64[r] = value;
+}
+
+static void measure_hard_rows(worker *w)
+{
+    const job *j = w->job;
+    for (int64_t r = 0; r < w->strip.length; r++) {
+        if (j->real == ACL_FLOAT ? w->of.gains.f32[r] != 0 : w->of.gains.f64[r] != 0)
+            continue;
+        const fh_panel row = {w->rows.start + r * w->rows.pitch, 1, j->length, w->rows.pitch};
+        standard s = measure_about(j, &row, w->of.sums[r]);
+        if (!(fabs(s.mean - w->of.sums[r]) * s.rstd <= 1))
+            s = measure_about(j, &row, s.mean);
+        w->of.sums[r] = s.mean;
+        w->of.squares[r] = s.rstd;
+        set_number(j, &w->of.gains, r, s.gain);
+        set_number(j, &w->of.centres, r, s.centre);
+        set_number(j, &w->of.scales, r, s.scale);
+        set_number(j, &w->of.offsets, r, s.offset);
+    }
+}
+
 static void measure_strip(worker *w)
 {
     const job *j = w->job;
     clear(w, w->of.sums);
     clear(w, w->of.squares);
     if (j->params->normalizer == FH_LAYER_NORM)
-        fold(FH_FOLD_SUM, j->dtype, &w->rows, w->of.sums, w->of.squares);
+        fold(w, FH_FOLD_SUM, j->dtype, &w->rows, w->of.sums, w->of.squares);
     j->loops->average_sums(&w->of, w->strip.length, (double)j->length);
-    fold(FH_FOLD_DISTANCES, j->dtype, &w->rows, w->of.squares, &w->of.centres);
-    j->loops->invert_squares(&w->of, w->strip.length, (double)j->length, j->params->epsilon);
+    fold(w, FH_FOLD_DISTANCES, j->dtype, &w->rows, w->of.squares, &w->of.centres);
+    if (j->loops->invert_squares(&w->of, w->strip.length, (double)j->length, j->params->epsilon))
+        measure_hard_rows(w);
     store_statistic(w, FH_NORMALIZE_MEAN, &j->params->to_mean, w->of.sums);
     store_statistic(w, FH_NORMALIZE_RSTD, &j->params->to_rstd, w->of.squares);
 }
@@ -208,8 +259,11 @@ static void normalize_strips(void *shared, int64_t begin, int64_t end, int threa
     const job *j = shared;
     worker w;
     w.job = j;
-    w.task = (fh_row_job){
-        .centres = &w.of.centres, .scales = &w.of.scales, .offsets = &w.of.offsets, .ahead = j->ahead};
+    w.task = (fh_row_job){.gains = &w.of.gains,
+                          .centres = &w.of.centres,
+                          .scales = &w.of.scales,
+                          .offsets = &w.of.offsets,
+                          .ahead = j->ahead};
     fh_piece_seek(&j->across, &w.strip, begin);
     for (int64_t strip = begin; strip < end; strip++, fh_piece_next(&j->across, &w.strip)) {
         w.rows = block_at(place_in(&w, FH_NORMALIZE_IN, 0, j->length));

@@ -1,6 +1,7 @@
 /* The reduce primitive. A strip of neighbouring results keeps its totals in the first-level cache while the
    slabs of its elements pass through a fold. Long strips are cut into parts, whose totals are merged in
-   order. */
+   order. A strip with totals that its fold could not hold is folded again by a careful one. */
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "cpu/device/parallel.h"
 #include "cpu/primitives/fold.h"
 #include "cpu/walk/evaluator.h"
+#include "math/real/reduction.h"
 #include "plan/formula.h"
 
 enum {
@@ -41,6 +43,7 @@ typedef struct job {
 /* The slack lets folds touch whole vectors. */
 typedef struct worker {
     job *job;
+    const fh_fold *fold;
     fh_piece strip;
     _Alignas(64) char first[2 * STRIP_BYTES + SLACK];
     _Alignas(64) char second[STRIP_BYTES + SLACK], constants[STRIP_BYTES + SLACK],
@@ -55,7 +58,7 @@ static bool has_second(const job *j)
 
 static bool has_centres(const job *j)
 {
-    return j->params->reducer >= FH_DEVIATIONS || j->params->finish == FH_FINISH_LOG;
+    return j->params->reducer >= FH_DEVIATIONS;
 }
 
 static void fill(void *array, int64_t bytes, uint64_t low, uint64_t high)
@@ -78,7 +81,7 @@ static void load_centres(worker *w)
     const job *j = w->job;
     fh_slab_place place = fh_strip_locate(&j->views[FH_REDUCE_CENTRE], &j->across, &w->strip);
     fh_slab_load(&place, &j->params->from_centre, false, w->centres, w->spare);
-    if (j->choice.fold->lane == sizeof(double)) {
+    if (w->fold->lane == sizeof(double)) {
         memcpy(w->constants, w->centres, w->strip.length * sizeof(double));
         return;
     }
@@ -87,10 +90,10 @@ static void load_centres(worker *w)
     fh_cpu_cast(&narrow, w->strip.length, w->constants, w->centres);
 }
 
-static void start_strip(worker *w)
+static void start_strip(worker *w, const fh_fold *fold)
 {
     const job *j = w->job;
-    const fh_fold *fold = j->choice.fold;
+    w->fold = fold;
     int64_t bytes = w->strip.length * fold->total;
     fill(w->first, bytes, fold->identity[0], fold->identity[1]);
     if (fold->paired)
@@ -151,10 +154,10 @@ static bool is_settled(worker *w)
    each result's copies. Leaves the rows that are left over in `block`, at the start of the buffer. */
 static void fold_wrapped(worker *w, const fh_totals *totals, fh_panel *block)
 {
-    const fh_fold *fold = w->job->choice.fold;
+    const fh_fold *fold = w->fold;
     int64_t n = block->columns, copies = w->job->wrap;
-    _Alignas(64) char first[2 * WRAPPED_BYTES + SLACK], second[WRAPPED_BYTES + SLACK];
-    _Alignas(64) char constants[WRAPPED_BYTES];
+    _Alignas(64) char first[2 * WRAPPED_BYTES + SLACK], second[2 * WRAPPED_BYTES + SLACK];
+    _Alignas(64) char constants[2 * WRAPPED_BYTES];
     fill(first, copies * n * fold->total, fold->identity[0], fold->identity[1]);
     fill(second, copies * n * fold->lane, 0, 0);
     memcpy(constants, totals->constants, n * fold->lane);
@@ -179,7 +182,7 @@ static void fold_block(worker *w, const fh_totals *totals, fh_panel block, int64
     const job *j = w->job;
     if (j->wrap > 1)
         fold_wrapped(w, totals, &block);
-    (j->by_rows ? j->choice.fold->rows : j->choice.fold->columns)(totals, &block, position);
+    (j->by_rows ? w->fold->rows : w->fold->columns)(totals, &block, position);
 }
 
 static void fold_part(worker *w, fh_evaluator *evaluator, int64_t part)
@@ -201,28 +204,106 @@ static void fold_part(worker *w, fh_evaluator *evaluator, int64_t part)
     }
 }
 
-static void store(worker *w, int which, const fh_route *route, const char *totals)
+/* Stores `count` of the strip's results, from number `first` on. */
+static void store(worker *w, int which, const fh_route *route, const char *totals, int64_t first,
+                  int64_t count)
 {
     const fh_view *view = &w->job->views[which];
     if (!fh_view_in_memory(view))
         return;
     fh_slab_place place = fh_strip_locate(view, &w->job->across, &w->strip);
-    fh_slab_store(&place, route, totals, w->spare);
+    place.start += first * place.grid.stride * fh_dtype_size(view->dtype);
+    place.grid.columns = count;
+    fh_slab_store(&place, route, totals + first * w->fold->total, w->spare);
 }
 
-static void finish_strip(worker *w)
+static void store_results(worker *w, int64_t first, int64_t count)
+{
+    const fh_reduce_params *params = w->job->params;
+    bool positions = params->reducer == FH_ARGMAX || params->reducer == FH_ARGMIN;
+    store(w, FH_REDUCE_OUT, &params->to_out, positions ? w->second : w->first, first, count);
+    store(w, FH_REDUCE_SECOND, &params->to_second, positions ? w->first : w->second, first, count);
+}
+
+static int64_t count_f64(const worker *w)
+{
+    return w->strip.length * w->fold->total / 8;
+}
+
+static void add_errors(worker *w)
+{
+    fh_reducer reducer = w->job->params->reducer;
+    bool first_try = w->fold == w->job->choice.fold;
+    if (w->fold->paired &&
+        (reducer == FH_SUM || reducer == FH_SQUARES || (reducer == FH_EXPONENTIALS && first_try)))
+        fh_cpu_folds()->add_errors((double *)w->first, (const double *)w->second, count_f64(w));
+}
+
+static void finish_totals(worker *w, fh_verdict verdict)
+{
+    const fh_reduce_params *params = w->job->params;
+    if (verdict || params->reducer == FH_DEVIATIONS || params->divisor != 1 || params->addend != 0 ||
+        params->finish)
+        fh_cpu_folds()->finish(params, verdict, (double *)w->first, (double *)w->second,
+                               (const double *)w->centres, count_f64(w), (double)w->job->length);
+}
+
+/* Whether any result needs a careful fold. If so, each gets its verdict. Exponentials are judged by their
+   results, whose errors are a few units of 1, and all else by its totals. */
+static bool judge(worker *w, uint8_t *verdicts)
 {
     const job *j = w->job;
-    const fh_reduce_params *params = j->params;
-    int64_t bytes = w->strip.length * j->choice.fold->total;
+    const fh_reducer reducer = j->params->reducer;
+    double *totals = (double *)(reducer == FH_DEVIATIONS ? w->second : w->first);
+    double least = reducer == FH_EXPONENTIALS ? 0.5 : FH_LEAST_TOTAL;
+    if (!j->choice.small || j->params->addend >= least || (reducer == FH_EXPONENTIALS && !j->params->finish))
+        least = 0;
+    if ((!j->choice.large && least == 0) || !fh_cpu_folds()->any_outside(totals, count_f64(w), least))
+        return false;
+    for (int64_t i = 0, parts = w->fold->total / 8; i < w->strip.length; i++) {
+        double re = fabs(totals[i * parts]), im = fabs(totals[i * parts + parts - 1]);
+        verdicts[i] = !isfinite(re) || !isfinite(im) ? FH_TOO_LARGE
+                      : re < least && im < least     ? FH_TOO_SMALL
+                                                     : FH_IN_RANGE;
+    }
+    return true;
+}
+
+/* Replaces the results that have this verdict. */
+static void fold_again(worker *w, fh_evaluator *evaluator, const uint8_t *verdicts, fh_verdict verdict,
+                       const fh_fold *careful)
+{
+    const int64_t n = w->strip.length;
+    if (!careful || !memchr(verdicts, (int)verdict, n))
+        return;
+    start_strip(w, careful);
+    for (int64_t part = 0; part < w->job->parts; part++)
+        fold_part(w, evaluator, part);
+    add_errors(w);
+    finish_totals(w, verdict);
+    for (int64_t first = 0, end = 0; first < n; first = end) {
+        while (end < n && verdicts[end] == verdicts[first])
+            end++;
+        if (verdicts[first] == verdict)
+            store_results(w, first, end - first);
+    }
+}
+
+static void finish_strip(worker *w, fh_evaluator *evaluator)
+{
+    const job *j = w->job;
+    uint8_t verdicts[STRIP_BYTES / sizeof(float)];
+    int64_t bytes = w->strip.length * w->fold->total;
     flip(w->first, bytes, j->choice.flip);
     flip(w->second, bytes, j->maximum.flip);
-    if (params->reducer == FH_DEVIATIONS || params->divisor != 1 || params->addend != 0 || params->finish)
-        fh_cpu_folds()->finish(params, (double *)w->first, (double *)w->second, (const double *)w->centres,
-                               bytes / 8, (double)j->length);
-    bool positions = params->reducer == FH_ARGMAX || params->reducer == FH_ARGMIN;
-    store(w, FH_REDUCE_OUT, &params->to_out, positions ? w->second : w->first);
-    store(w, FH_REDUCE_SECOND, &params->to_second, positions ? w->first : w->second);
+    add_errors(w);
+    bool by_results = j->params->reducer == FH_EXPONENTIALS, again = !by_results && judge(w, verdicts);
+    finish_totals(w, FH_IN_RANGE);
+    store_results(w, 0, w->strip.length);
+    if (by_results ? judge(w, verdicts) : again) {
+        fold_again(w, evaluator, verdicts, FH_TOO_LARGE, j->choice.large);
+        fold_again(w, evaluator, verdicts, FH_TOO_SMALL, j->choice.small);
+    }
 }
 
 /* Where a part's totals wait in the scratch space: the strip's first ones, then its second ones. */
@@ -281,12 +362,12 @@ static void fold_items(void *shared, int64_t begin, int64_t end, int thread)
     fh_piece_seek(&j->across, &w.strip, begin);
     for (int64_t item = begin; item < end; item++) {
         int64_t part = j->parts > 1 ? item / j->across.count : 0;
-        start_strip(&w);
+        start_strip(&w, j->choice.fold);
         fold_part(&w, &evaluator, part);
         if (j->parts > 1)
             park(&w, part);
         else
-            finish_strip(&w);
+            finish_strip(&w, &evaluator);
         fh_piece_next(&j->across, &w.strip);
     }
 }
@@ -294,14 +375,16 @@ static void fold_items(void *shared, int64_t begin, int64_t end, int thread)
 static void merge_strips(void *shared, int64_t begin, int64_t end, int thread)
 {
     (void)thread;
+    job *j = shared;
+    FH_EVALUATOR(evaluator, j->schedule, buffer_bytes(j));
     worker w;
-    w.job = shared;
+    w.job = j;
     fh_piece_seek(&w.job->across, &w.strip, begin);
     for (int64_t strip = begin; strip < end; strip++) {
-        start_strip(&w);
+        start_strip(&w, j->choice.fold);
         for (int64_t part = 0; part < w.job->parts; part++)
             merge_parked(&w, part);
-        finish_strip(&w);
+        finish_strip(&w, &evaluator);
         fh_piece_next(&w.job->across, &w.strip);
     }
 }
@@ -414,7 +497,7 @@ static aclError prepare(job *j, const fh_plan *plan, const fh_step *step, fh_sch
     j->stops_early = j->results == 1 && (params->reducer == FH_ANY || params->reducer == FH_ALL);
     const fh_program *program = &params->program;
     if (ends_by_skipping_nan(params)) {
-        j->choice.fold = fh_cpu_folds()->fold[FH_FOLD_NUMBERS][params->element];
+        j->choice = fh_cpu_named_fold(FH_FOLD_NUMBERS, params->element);
         program = memcpy(shortened, program, fh_program_size(program));
         shortened->result[0] = shortened->code[--shortened->length].operand[0];
     }

@@ -2,6 +2,7 @@
 #include "cpu/primitives/scan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "cpu/device/isa.h"
@@ -69,6 +70,8 @@ static void scan_strips(void *shared, int64_t begin, int64_t end, int thread)
     for (int64_t strip = begin; strip < end; strip++) {
         fh_slab_place start = fh_strip_locate(&j->views[FH_SCAN_START], &j->across, &w.strip);
         fh_slab_load(&start, &j->params->from_start, false, w.totals, w.spare);
+        if (j->params->reducer == FH_PRODUCT)
+            memset(w.places, 0, w.strip.length * sizeof *w.places);
         for (int64_t piece = 0; piece < j->along.count; piece++) {
             scan_slab(&w);
             fh_piece_next(&j->along, &w.piece);

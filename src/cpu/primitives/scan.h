@@ -8,7 +8,7 @@
 typedef struct fh_scan_slab {
     fh_panel in, out, positions; /* `out` may be `in` */
     void *totals;
-    int64_t *places;  /* where the totals were met */
+    int64_t *places;  /* where the totals were met; for products of floats, their exponents, at first 0 */
     int64_t position; /* of the slab's first elements */
 } fh_scan_slab;
 

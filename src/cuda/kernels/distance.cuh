@@ -1,6 +1,7 @@
 /* distance. A warp takes ROWS of the first points against one panel of the second, of `length` coordinates.
    The axes are the panels, those bands of rows, and the batch. */
 #include "cuda/kernels/folds.cuh"
+#include "math/real/linalg.h"
 
 enum { MANHATTAN, EUCLIDEAN, CHEBYSHEV };
 constexpr int PANEL = FH_CUDA_WARP, WARPS = FH_CUDA_THREADS / PANEL;
@@ -11,6 +12,20 @@ FH_INLINE double include(double total, double difference)
         return f64_fma(difference, difference, total);
     return METRIC == MANHATTAN ? total + f64_abs(difference)
                                : maximum_fold<double>()(total, f64_abs(difference));
+}
+
+/* The root of a total of squares, which is taken again if they left the range. */
+FH_INLINE double root_of(Arguments a, double total, int64_t point, int64_t other)
+{
+    const double scale = scale_for_squares(total);
+    if (sizeof(operand0::stored) == 4 || scale == 1)
+        return f64_sqrt(total);
+    total = 0;
+    for (int64_t c = 0; c < a.length; c++)
+        total = include(total, (load<double>(a.operand[1].address, point + c) -
+                                load<double>(a.operand[2].address, other + c * PANEL)) *
+                                   scale);
+    return f64_sqrt(total) / scale;
 }
 
 KERNEL(distance, FH_CUDA_THREADS)
@@ -39,7 +54,10 @@ KERNEL(distance, FH_CUDA_THREADS)
                           start = CONDENSED ? i * q - (i + 1) * (i + 2) / 2 : (batch * p + i) * q;
             if (i < (CONDENSED ? j : p))
                 store<operand0::stored>(a.operand[0].address, start + j,
-                                        METRIC == EUCLIDEAN ? f64_sqrt(totals[r]) : totals[r]);
+                                        METRIC == EUCLIDEAN
+                                            ? root_of(a, totals[r], (batch * p + i) * a.length,
+                                                      (batch * panels + panel) * a.length * PANEL + j % PANEL)
+                                            : totals[r]);
         }
     }
 }

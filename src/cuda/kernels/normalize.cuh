@@ -12,13 +12,21 @@ typedef pack<REAL, PACK> reals;
 
 enum { SOFTMAX, LAYER_NORM, RMS_NORM };
 
-FH_INLINE float raised_exp(float x)
+FH_INLINE float raised_exp(float x, float peak)
 {
-    return raised_exp_f32(x);
+    return raised_exp_f32(x, peak);
 }
-FH_INLINE double raised_exp(double x)
+FH_INLINE double raised_exp(double x, double peak)
 {
-    return raised_exp_f64(x);
+    return raised_exp_f64(x, peak);
+}
+FH_INLINE double mean_from(double sum, double n)
+{
+    return sum / n;
+}
+FH_INLINE double mean_from(long_sum sum, double n)
+{
+    return sum.scaled() / n / sum.scale();
 }
 FH_INLINE float fused(float x, float y, float z)
 {
@@ -66,14 +74,14 @@ struct share {
     }
 
     /* Of term(x) over the whole row. It may change an x that is held. */
-    template <class Fold, class Term> FOLD_FUNCTION typename Fold::total total(Term term)
+    template <class Fold, class Term> FOLD_FUNCTION typename Fold::total total(Term term, double centre = 0)
     {
         typename Fold::total all = Fold::none();
         each([&](reals &x, Index) {
-            reals terms;
+            pack<typename Fold::term, PACK> terms;
             EACH (j, PACK)
-                terms.at[j] = term(x.at[j]);
-            all = Fold()(all, Fold::widen(join_pack(terms, Fold())));
+                terms.at[j] = Fold::of(term(x.at[j]), centre, 0);
+            all = Fold()(all, join_pack(terms, Fold()));
         });
         return join_threads<THREADS>(all, 1, a.lanes, Fold());
     }
@@ -91,11 +99,11 @@ struct share {
 FH_INLINE void softmax(share &row)
 {
     const REAL peak = row.total<maximum_fold<REAL>>([](REAL x) { return x; });
-    const double sum = row.total<sum_fold<REAL>>([&](REAL &x) { return x = raised_exp(x - peak); });
-    const REAL scale = is_finite_f64(peak) ? 1 / sum : F64_NAN;
+    const auto sum = row.total<sum_fold<REAL>>([&](REAL &x) { return x = raised_exp(x, peak); });
+    const REAL scale = is_finite_f64(peak) ? 1 / mean_from(sum, 1) : F64_NAN;
     row.each([&](reals &x, Index column) {
         EACH (j, PACK)
-            x.at[j] = (HELD ? x.at[j] : raised_exp(x.at[j] - peak)) * scale;
+            x.at[j] = (HELD ? x.at[j] : raised_exp(x.at[j], peak)) * scale;
         row.write(x, column);
     });
 }
@@ -104,23 +112,23 @@ FH_INLINE void softmax(share &row)
 FH_INLINE void standardize(Arguments a, share &row)
 {
     const double n = (double)a.length * PACK;
-    const double mean =
-        NORMALIZER == LAYER_NORM ? row.total<sum_fold<REAL>>([](REAL x) { return x; }) / n : 0;
-    const REAL centre = mean;
-    const double squares = row.total<sum_fold<REAL>>([&](REAL x) { return (x - centre) * (x - centre); });
-    const double rest = mean - centre, variance = squares / n - rest * rest;
-    const double rstd = 1 / f64_sqrt((variance < 0 ? 0 : variance) + a.normalize.epsilon);
-    const REAL scale = rstd, offset = rest == 0 ? -0.0 : -rest * rstd;
+    const auto itself = [](REAL x) { return x; };
+    const double guess = NORMALIZER == LAYER_NORM ? mean_from(row.total<sum_fold<REAL>>(itself), n) : 0;
+    const moments m = row.total<deviations_fold<REAL>>(itself, guess);
+    const standard s = standard_of(NORMALIZER == LAYER_NORM ? m.sum : 0, m.squares, guess, m.scale, n,
+                                   a.normalize.epsilon, sizeof(REAL) == 4);
+    const REAL gain = s.gain, centre = s.centre, scale = s.scale, offset = s.offset;
     if (row.live && row.lane == 0) {
-        means::put(a, row.start, means::cast(mean));
-        rstds::put(a, row.start, rstds::cast(rstd));
+        means::put(a, row.start, means::cast(s.mean));
+        rstds::put(a, row.start, rstds::cast(s.rstd));
     }
     row.each([&](reals &x, Index column) {
         const place p = row.start.moved(a, 0, REPEATS ? quotient(column, a.normalize.repeat) : column);
         const auto weight = weights::fetch<PACK>(a, p);
         const auto bias = biases::fetch<PACK>(a, p);
         EACH (j, PACK)
-            x.at[j] = fused(fused(x.at[j] - centre, scale, offset), (REAL)weight.at[j], (REAL)bias.at[j]);
+            x.at[j] = fused(fused(fused(x.at[j], gain, -centre), scale, offset), (REAL)weight.at[j],
+                            (REAL)bias.at[j]);
         row.write(x, column);
     });
 }

@@ -15,27 +15,47 @@ typedef operand2 centres;
 typedef operand3 elements; /* no memory: its route leads from the program to the fold */
 
 constexpr int WIDTH = COLUMNS ? PACK : 1, DEPTH = PACK / WIDTH, BLOCK = FH_CUDA_THREADS;
-enum { NO_FINISH, ROOT, INVERSE_ROOT, LOGARITHM };
+enum { NO_FINISH, ROOT, INVERSE_ROOT, LOGARITHM, LESS_ONE };
 
-template <class T> FH_INLINE T finished(Arguments, T y, double)
+/* The last argument tells the fold, where the type of the total does not. */
+template <class T> FH_INLINE T finished(Arguments, T y, double, const void *)
 {
     return y;
 }
 
-FH_INLINE double finished(Arguments a, double y, double centre)
+FH_INLINE double finished(Arguments a, long_sum sum, double, const void *)
 {
-    if (a.reduce.divisor != 1)
-        y /= a.reduce.divisor;
-    if (a.reduce.addend != 0)
-        y += a.reduce.addend;
+    const double y = a.reduce.divisor == 1 ? sum.scaled() : sum.scaled() / a.reduce.divisor;
     if (FINISH == LOGARITHM)
-        return log_around(y, centre);
-    return FINISH == NO_FINISH ? y : FINISH == ROOT ? f64_sqrt(y) : 1 / f64_sqrt(y);
+        return log_of_scaled_sum(y, sum.scale());
+    const double whole = sum.scale() == 1 ? y : y * (1 / FH_SUM_SCALE);
+    return a.reduce.addend != 0 ? whole + a.reduce.addend : whole;
 }
 
-FH_INLINE fh_c128 finished(Arguments a, fh_c128 z, double centre)
+FH_INLINE double finished(Arguments a, double y, double, const sum_fold<float> *)
 {
-    return {finished(a, z.re, centre), finished(a, z.im, centre)};
+    return finished(a, long_sum{y, 0}, 0, nullptr);
+}
+
+FH_INLINE fh_c128 finished(Arguments a, two<long_sum> z, double, const void *)
+{
+    return {finished(a, z.first, 0, nullptr), finished(a, z.second, 0, nullptr)};
+}
+
+FH_INLINE double finished(Arguments a, moments m, double, const void *)
+{
+    const pair64 y = add_to_squares(m.squares / a.reduce.divisor, m.scale, a.reduce.addend);
+    return FINISH == NO_FINISH ? y.hi / y.lo / y.lo
+           : FINISH == ROOT    ? f64_sqrt(y.hi) / y.lo
+                               : y.lo / f64_sqrt(y.hi);
+}
+
+FH_INLINE double finished(Arguments, fh_c128 terms, double peak, const exponentials_fold<ELEMENT> *)
+{
+    const double excess = terms.re + (terms.im - 1);
+    return FINISH == NO_FINISH  ? terms.re + terms.im
+           : FINISH == LESS_ONE ? excess
+                                : log1p_around(excess, peak);
 }
 
 FH_INLINE double centre_at(Arguments a, const place &p)
@@ -47,7 +67,7 @@ template <class Second = second_result> FH_INLINE void put_results(Arguments a, 
 {
     double centre = centre_at(a, p);
     auto results = fold::results(all, centre, a.reduce.elements);
-    first_result::put(a, p, first_result::cast(finished(a, results.first, centre)));
+    first_result::put(a, p, first_result::cast(finished(a, results.first, centre, (const fold *)nullptr)));
     if constexpr (Second::access != FH_SCALAR)
         Second::put(a, p, Second::cast(results.second));
 }
@@ -64,7 +84,7 @@ FH_INLINE void gather_totals(Arguments a, const place &base, Index first, Index 
     double centre[WIDTH];
     EACH (w, WIDTH) {
         centre[w] = centre_at(a, base.moved(a, COLUMNS ? a.split : 0, w));
-        totals[w] = fold::widen(fold::none());
+        totals[w] = fold::none();
     }
     for (Index i = first; i < length; i += step * UNROLL) {
         inputs<PACK> x[UNROLL];
@@ -82,16 +102,16 @@ FH_INLINE void gather_totals(Arguments a, const place &base, Index first, Index 
                 term joined = join_pack(deep, fold());
                 terms.at[u] = i + u * step < length ? joined : fold::none();
                 if (!COLUMNS)
-                    totals[w] = fold()(totals[w], fold::widen(terms.at[u]));
+                    totals[w] = fold()(totals[w], terms.at[u]);
             }
             if (COLUMNS)
-                totals[w] = fold()(totals[w], fold::widen(join_pack(terms, fold())));
+                totals[w] = fold()(totals[w], join_pack(terms, fold()));
         }
     }
     for (Index i = first; FLAT && DEPTH > 1 && i < a.tail; i += step) {
         inputs<1> x;
         x.get(a, base.moved(a, 0, length * DEPTH + i));
-        totals[0] = fold()(totals[0], fold::widen(term_of(a, x, 0, centre[0], length * DEPTH + i)));
+        totals[0] = fold()(totals[0], term_of(a, x, 0, centre[0], length * DEPTH + i));
     }
 }
 
@@ -127,7 +147,7 @@ KERNEL(merge, BLOCK)
     const int lanes = a.lanes, groups = BLOCK / lanes, lane = threadIdx.x % lanes;
     for (Index first = blockIdx.x * groups; first < a.count; first += gridDim.x * groups) {
         const Index result = first + threadIdx.x / lanes;
-        total all = fold::widen(fold::none());
+        total all = fold::none();
         for (int part = lane; result < a.count && part < a.length; part += lanes)
             all = fold()(all, load<total>(a.scratch, result * a.length + part));
         all = join_threads<BLOCK>(all, 1, lanes, fold());

@@ -17,13 +17,24 @@ template <class E, class Fold> struct arithmetic_scan : Fold {
 };
 
 /* -0 is the one number that changes no sum. */
-template <class E> struct sum_scan : arithmetic_scan<E, sum_fold<E>> {
-    FH_INLINE E none() { return -E{}; }
+template <class E> struct sum_scan : arithmetic_scan<E, adding_fold<E>> {
 };
-template <> struct sum_scan<fh_c128> : arithmetic_scan<fh_c128, sum_fold<fh_c128>> {
+template <> struct sum_scan<fh_c128> : arithmetic_scan<fh_c128, adding_fold<fh_c128>> {
     FH_INLINE fh_c128 none() { return {-0.0, -0.0}; }
 };
-template <class E> using product_scan = arithmetic_scan<E, product_fold<E>>;
+/* With their errors kept, regrouped terms lose nothing that a plain loop would keep. */
+template <> struct sum_scan<double> : arithmetic_scan<long_sum, adding_fold<long_sum>> {
+    FH_INLINE total none() { return {-0.0, 0}; }
+    FH_INLINE total of(double x, Index) { return {x, 0}; }
+    FH_INLINE double value(total x) { return x.value(); }
+};
+
+template <class E> struct product_scan : arithmetic_scan<E, product_fold<E>> {
+};
+template <> struct product_scan<double> : arithmetic_scan<ranged<double>, product_fold<double>> {
+    FH_INLINE total of(double x, Index) { return split(x, 0); }
+    FH_INLINE double value(total x) { return joined(x); }
+};
 
 /* The host sends elements of 8 bytes if positions need as many. */
 template <class E, bool LARGEST> struct extreme_scan {

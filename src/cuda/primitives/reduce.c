@@ -13,7 +13,7 @@ static const fh_cuda_family family = {
 enum {
     MOST_BLOCKS = 2 * FH_CUDA_CROWD / FH_CUDA_THREADS,
     LEAST_ROUNDS = 4, /* of UNROLL packs for each thread, before a result is worth another block */
-    LARGEST_TOTAL = 16,
+    LARGEST_TOTAL = 32,
 };
 
 static const char *const folds[] = {
@@ -32,14 +32,17 @@ static const char *const folds[] = {
 };
 
 /* What the fold takes. Nothing is narrower than a register, and what wraps round is unsigned. */
-static aclDataType folded_dtype(fh_reducer reducer, aclDataType element)
+static aclDataType folded_dtype(const fh_reduce_params *params)
 {
+    const fh_reducer reducer = params->reducer;
+    const aclDataType element = params->element;
     if (reducer == FH_ANY || reducer == FH_ALL)
         return ACL_BOOL;
     if (fh_dtype_in(element, FH_COMPLEXES))
         return ACL_COMPLEX128;
     if (fh_dtype_in(element, FH_FLOATS))
-        return reducer == FH_PRODUCT || reducer == FH_SQUARES ? ACL_DOUBLE : fh_widened(element);
+        return reducer == FH_PRODUCT || (reducer == FH_EXPONENTIALS && params->finish) ? ACL_DOUBLE
+                                                                                       : fh_widened(element);
     if (reducer == FH_SUM || reducer == FH_PRODUCT)
         return element == ACL_INT64 ? ACL_UINT64 : ACL_UINT32;
     return fh_dtype_size(element) < 4 ? ACL_INT32 : element;
@@ -67,7 +70,7 @@ static int choose_pack(const fh_view *in, int inputs, int dim, bool has_tail, in
 static aclError add_operands(fh_cuda_job *job, const fh_step *step, int dim, int pack)
 {
     const fh_reduce_params *params = fh_step_params(step);
-    aclDataType folded = folded_dtype(params->reducer, params->element);
+    aclDataType folded = folded_dtype(params);
     fh_route to_fold = {0};
     if (!fh_route_extend(&to_fold, params->element, folded))
         return FH_NEEDS_HOST;

@@ -75,7 +75,7 @@ aclError fh_cuda_scan(fh_cuda_stream *stream, const fh_step *step)
     const fh_view *in = &step->view[FH_SCAN_IN];
     int last = in->shape.rank - 1, pack = FH_MIN(fh_cuda_longest_pack(in, 1), ITEMS);
     int64_t length = in->shape.dim[last], count = fh_view_count(in), lines = count / length;
-    /* Regrouped factors could overflow where the running product does not. */
+    /* Regrouped factors could be rounded where the running product is exact. */
     bool in_order = params->reducer == FH_PRODUCT && params->total == ACL_DOUBLE;
     int lanes = in_order ? 1 : choose_lanes(in, lines);
     if (count <= FH_CUDA_SMALL || length % pack || !fh_cuda_packs(in, last, pack))

@@ -27,14 +27,21 @@ FH_INLINE vcomplex determinant_c128(vcomplex a, vcomplex b, vcomplex c, vcomplex
 /* The weight with the sign of a - b: 0 where they are equal, and NaN where either is. */
 #define FH_ALONG(a, b, weight) ((a) > (b) ? (weight) : (a) < (b) ? -(weight) : (a) - (b))
 
-FH_INLINE vf64 difference_power_f64(vf64 a, vf64 b, vf64 p)
+FH_INLINE vf64 exact_product_f32w(vf64 a, vf64 b)
 {
-    return magnitude_power_f64(a - b, p);
+    return a * b;
 }
 
-/* sign(b - a) |b - a|^p weight */
-FH_INLINE vf64 weighted_power_f64(vf64 a, vf64 b, vf64 weight, vf64 p)
+/* What differences are multiplied by, if their squares came to this total. */
+FH_INLINE vf64 scale_for_squares(vf64 total)
+{
+    return f64_if_lt(total, FH_LEAST_TOTAL, FH_GROW, f64_if_lt(total, F64_INFINITY, 1.0, FH_SHRINK));
+}
+
+/* sign(b - a) |(b - a) / distance|^p weight */
+FH_INLINE vf64 weighted_power_f64(vf64 a, vf64 b, vf64 weight, vf64 distance, vf64 p)
 {
     vf64 d = b - a;
-    return f64_select(f64_eq(d, 0), 0.0, f64_copysign(magnitude_power_f64(d, p), d) * weight);
+    return f64_select(f64_eq(d, 0) | f64_eq(distance, 0), 0.0,
+                      f64_copysign(relative_power(d, distance, p), d) * weight);
 }

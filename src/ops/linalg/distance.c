@@ -4,8 +4,8 @@
 
 #include "ops/core/declare.h"
 #include "ops/core/scalar.h"
+#include "plan/compose/statistics.h"
 #include "plan/primitives/distance.h"
-#include "plan/primitives/reduce.h"
 
 enum { BATCH, FIRST, SECOND, COORDINATE };
 
@@ -20,11 +20,11 @@ static bool is_general(double p)
     return p != 0 && p != 1 && p != 2 && !isinf(p);
 }
 
-/* Folds the last dimension of a - b; b is broadcast. For a general order that yields the p-th powers, in
-   f64. */
-static void fold_differences(fh_plan *plan, const fh_view *out, const fh_view *a, const fh_view *b, double p)
+/* Folds the last dimension of a - b; b is broadcast. For a general order that yields what fh_sum_powers
+   does. */
+static void fold_differences(fh_plan *plan, const fh_view *out, const fh_view *units, const fh_view *a,
+                             const fh_view *b, double p)
 {
-    fh_view power = fh_view_real(p);
     fh_reduction r = {isinf(p) ? FH_MAXIMUM : FH_SUM,
                       fh_widened(fh_promote(a->dtype, b->dtype)),
                       1U << (a->shape.rank - 1),
@@ -32,7 +32,11 @@ static void fold_differences(fh_plan *plan, const fh_view *out, const fh_view *a
                       {a, b},
                       .formula = FH_FORMULA_absolute_difference};
     if (a->shape.dim[a->shape.rank - 1] == 0) {
-        fh_fill_zero(plan, out);
+        fh_fill_zero(plan, is_general(p) ? units : out);
+        return;
+    }
+    if (is_general(p)) {
+        fh_sum_powers(plan, out, units, a, b, r.dims, p);
         return;
     }
     if (p == 0) {
@@ -42,19 +46,16 @@ static void fold_differences(fh_plan *plan, const fh_view *out, const fh_view *a
     } else if (p == 2) {
         r.reducer = FH_SQUARES;
         r.finish = FH_FINISH_ROOT;
-    } else if (is_general(p)) {
-        r.compute = ACL_DOUBLE;
-        r.formula = FH_FORMULA_difference_power;
-        r.in[2] = &power;
     }
     fh_reduce_as(plan, &r);
 }
 
-static void store_distances(fh_plan *plan, const fh_view *out, const fh_view *folded, double p)
+static void store_distances(fh_plan *plan, const fh_view *out, const fh_view *folded, const fh_view *units,
+                            double p)
 {
-    fh_view root = fh_view_real(1 / p);
+    fh_view power = fh_view_real(p);
     if (is_general(p))
-        FH_MAP(plan, pow, ACL_DOUBLE, out, folded, &root);
+        FH_MAP(plan, norm_of_powers, ACL_DOUBLE, out, folded, units, &power);
     else
         fh_store_dense_output(plan, out, folded);
 }
@@ -62,6 +63,11 @@ static void store_distances(fh_plan *plan, const fh_view *out, const fh_view *fo
 static fh_view room_to_fold(fh_plan *plan, const fh_view *out, double p)
 {
     return fh_dense_output(plan, out, is_general(p) ? ACL_DOUBLE : out->dtype);
+}
+
+static fh_view room_for_units(fh_plan *plan, const fh_view *folded, double p)
+{
+    return is_general(p) ? fh_plan_temp(plan, ACL_DOUBLE, &folded->shape) : *folded;
 }
 
 /* Plans the distances with their own primitive, if it has that order and there are enough points for its
@@ -136,20 +142,11 @@ static aclnnStatus plan_cdist(fh_call *call, const aclnnCdist_arguments *a)
         return ACLNN_SUCCESS;
     fh_view folded = room_to_fold(call->plan, out, p),
             merged = spread(call->plan, &points, &folded, FIRST, SECOND);
-    fold_differences(call->plan, &merged, &points.first, &points.second, p);
-    store_distances(call->plan, out, &folded, p);
+    fh_view units = room_for_units(call->plan, &folded, p),
+            merged_units = spread(call->plan, &points, &units, FIRST, SECOND);
+    fold_differences(call->plan, &merged, &merged_units, &points.first, &points.second, p);
+    store_distances(call->plan, out, &folded, &units, p);
     return ACLNN_SUCCESS;
-}
-
-/* grad / distance^(p - 1), and 0 for equal points. */
-static fh_view gradient_weights(fh_plan *plan, aclDataType compute, const fh_view *grad,
-                                const fh_view *distances, double p)
-{
-    fh_view weights = fh_plan_temp(plan, compute, &grad->shape), power = fh_view_real(p - 1);
-    if (p != 2)
-        FH_MAP(plan, pow, compute, &weights, distances, &power);
-    FH_MAP(plan, quotient_unless, compute, &weights, grad, p == 2 ? distances : &weights, distances);
-    return weights;
 }
 
 static void plan_gradient(fh_plan *plan, const fh_view *out, const pairs *points, fh_view grad,
@@ -167,14 +164,19 @@ static void plan_gradient(fh_plan *plan, const fh_view *out, const pairs *points
         /* A distance that was rounded to 16 bits would equal none of the differences. */
         if (distances.dtype != r.compute) {
             distances = fh_plan_temp(plan, r.compute, &distances.shape);
-            fold_differences(plan, &distances, &points->first, &points->second, p);
+            fold_differences(plan, &distances, NULL, &points->first, &points->second, p);
         }
         r.formula = FH_FORMULA_weighted_farthest;
         r.in[3] = &distances;
+    } else if (p == 2) {
+        fh_view weights = fh_plan_temp(plan, r.compute, &grad.shape);
+        FH_MAP(plan, quotient_unless, r.compute, &weights, &grad, &distances, &distances);
+        grad = weights;
+        r.formula = FH_FORMULA_weighted_difference;
     } else if (p != 1) {
-        grad = gradient_weights(plan, r.compute, &grad, &distances, p);
-        r.formula = p == 2 ? FH_FORMULA_weighted_difference : FH_FORMULA_weighted_power;
-        r.in[3] = p == 2 ? NULL : &power;
+        r.formula = FH_FORMULA_weighted_power;
+        r.in[3] = &distances;
+        r.in[4] = &power;
     }
     fh_reduce_as(plan, &r);
 }
@@ -227,15 +229,17 @@ static aclnnStatus plan_pdist(fh_call *call, const fh_view *self, const char *na
     fh_view points = fh_view_unsqueeze(self, 0);
     if (measure(call->plan, out, &out->shape, &points, &points, p))
         return ACLNN_SUCCESS;
-    fh_view folded = room_to_fold(call->plan, out, p);
+    fh_view folded = room_to_fold(call->plan, out, p), units = room_for_units(call->plan, &folded, p);
     for (int64_t i = 0, done = 0; i < n - 1 && !call->plan->failed; done += n - ++i) {
         fh_view point = fh_view_select(self, 0, i), later = fh_view_slice(self, 0, i + 1, n - i - 1, 1);
         fh_view part = fh_view_slice(&folded, 0, done, n - i - 1, 1);
+        fh_view part_units = fh_view_slice(&units, 0, done, n - i - 1, 1);
+        part_units = fh_view_unsqueeze(&part_units, 1);
         size_t start = call->plan->size;
-        fold_differences(call->plan, &part, &later, &point, p);
+        fold_differences(call->plan, &part, &part_units, &later, &point, p);
         fh_plan_expect_repeats(call->plan, start, n - 2 - i);
     }
-    store_distances(call->plan, out, &folded, p);
+    store_distances(call->plan, out, &folded, &units, p);
     return ACLNN_SUCCESS;
 }
 

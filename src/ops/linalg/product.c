@@ -14,9 +14,11 @@ static aclnnStatus plan_dot(fh_call *call, const aclnnDot_arguments *a)
     FH_TRY(fh_require_shape(call, inputs[1], &inputs[0]->shape));
     FH_TRY(fh_common_dtype(call, 2, inputs, 0, &dtype));
     FH_TRY(fh_result(call, dtype, &(fh_shape){0}, FH_SAME_COUNT, &out));
-    fh_reduce_as(call->plan,
-                 &(fh_reduction){
-                     FH_SUM, fh_widened(dtype), 1, out, {inputs[0], inputs[1]}, .formula = FH_FORMULA_mul});
+    /* In f32 a product could leave the range, unless it is of f16. */
+    fh_formula product = dtype == ACL_FLOAT || dtype == ACL_BF16 ? FH_FORMULA_exact_product : FH_FORMULA_mul;
+    fh_reduce_as(
+        call->plan,
+        &(fh_reduction){FH_SUM, fh_widened(dtype), 1, out, {inputs[0], inputs[1]}, .formula = product});
     return ACLNN_SUCCESS;
 }
 

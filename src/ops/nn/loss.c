@@ -33,23 +33,27 @@ static aclnnStatus plan_softmax_cross_entropy(fh_call *call,
                                               const aclnnSoftmaxCrossEntropyWithLogits_arguments *a)
 {
     const fh_view *features = a->features, *labels = a->labels;
-    fh_view *loss, *backprop, peaks, sums;
+    fh_view *loss, *backprop;
     FH_TRY(fh_require_rank(call, features, 2, 2));
     FH_TRY(fh_require_shape(call, labels, &features->shape));
     FH_TRY(fh_result_in(call, a->loss, features->dtype, &(fh_shape){1, {features->shape.dim[0]}},
                         FH_SAME_COUNT, &loss));
     FH_TRY(fh_result_in(call, a->backprop, features->dtype, &features->shape, 0, &backprop));
 
-    fh_sum_exponentials(call->plan, features, 2, &peaks, &sums);
-    fh_view logs = fh_plan_temp(call->plan, sums.dtype, &sums.shape);
-    FH_MAP(call->plan, log, sums.dtype, &logs, &sums);
+    fh_shape shape = fh_reduced_shape(&features->shape, 2, true);
+    fh_view excess = fh_plan_temp(call->plan, fh_statistics_dtype(features), &shape);
+    fh_view peaks = fh_reduce_exponentials(
+        call->plan,
+        (fh_reduction){.dims = 2, .out = &excess, .in = {features}, .finish = FH_FINISH_LESS_ONE});
+    fh_view logs = fh_plan_temp(call->plan, excess.dtype, &shape);
+    FH_MAP(call->plan, log1p, excess.dtype, &logs, &excess);
     fh_reduce_as(call->plan, &(fh_reduction){FH_SUM,
-                                             sums.dtype,
+                                             excess.dtype,
                                              2,
                                              loss,
                                              {features, &peaks, &logs, labels},
                                              .formula = FH_FORMULA_cross_entropy});
-    FH_MAP(call->plan, softmax_less, sums.dtype, backprop, features, &peaks, &sums, labels);
+    FH_MAP(call->plan, softmax_less, excess.dtype, backprop, features, &peaks, &excess, labels);
     return ACLNN_SUCCESS;
 }
 

@@ -32,6 +32,12 @@ static aclnnStatus read_request(const fh_call *call, fh_reducer reducer, const f
                    over.empty_means_none && over.list.count == 0};
     if (!r->noop)
         FH_TRY(fh_reduced_dims(call, over.list, self->shape.rank, &r->reduction.dims));
+    /* CANN succeeds, so only a caller that leaves the results to an allocator is refused. */
+    bool picks = reducer == FH_MAXIMUM || reducer == FH_MINIMUM || reducer == FH_EXTREMES ||
+                 reducer == FH_ARGMAX || reducer == FH_ARGMIN;
+    FH_REQUIRE(call, !picks || !call->allocator || fh_reduced_length(&self->shape, r->reduction.dims) > 0,
+               "%s has shape %s; an empty dimension has no extreme", self->name,
+               fh_shape_text(&self->shape).text);
     return dtype ? fh_require_listed(call, "dtype", *dtype, fh_result_dtypes(call)) : ACLNN_SUCCESS;
 }
 
@@ -78,11 +84,36 @@ static aclnnStatus plan_extremes(fh_call *call, const fh_view *self, axes over, 
     return ACLNN_SUCCESS;
 }
 
+/* An i64 does not fit f64, but its upper and lower bits do. Their sums are exact, in any order. */
+static aclnnStatus plan_wide_mean(fh_call *call, const request *r)
+{
+    const fh_view *in = r->reduction.in[0], *out;
+    FH_TRY(result_of(call, fh_first_output(call), r, ACL_INT64, &out));
+    const fh_view masks[] = {fh_view_integer(-(1LL << 32)), fh_view_integer(UINT32_MAX)};
+    fh_view sums[2], length = fh_view_real(r->reduction.divisor);
+    for (int i = 0; i < 2; i++) {
+        sums[i] = fh_plan_temp(call->plan, ACL_DOUBLE, &out->shape);
+        fh_reduce_as(call->plan, &(fh_reduction){FH_SUM,
+                                                 ACL_INT64,
+                                                 r->reduction.dims,
+                                                 &sums[i],
+                                                 {in, &masks[i]},
+                                                 FH_FORMULA_bitwise_and,
+                                                 .divides = true,
+                                                 .divisor = 1});
+    }
+    FH_MAP(call->plan, add, ACL_DOUBLE, &sums[0], &sums[0], &sums[1]);
+    FH_MAP(call->plan, div, ACL_DOUBLE, out, &sums[0], &length);
+    return ACLNN_SUCCESS;
+}
+
 static aclnnStatus plan_mean(fh_call *call, const fh_view *self, axes over, const aclDataType *dtype)
 {
     request r;
     FH_TRY(read_request(call, FH_SUM, self, over, dtype, &r));
     fh_divide_by_length(&r.reduction);
+    if (r.reduction.compute == ACL_INT64 && !r.noop)
+        return plan_wide_mean(call, &r);
     return fulfil(call, &r, r.reduction.compute == ACL_BOOL ? ACL_FLOAT : r.reduction.compute);
 }
 
@@ -110,6 +141,8 @@ static aclnnStatus plan_log_sum(fh_call *call, fh_reducer reducer, const fh_view
     request r;
     FH_TRY(read_request(call, reducer, self, over, NULL, &r));
     r.reduction.finish = FH_FINISH_LOG;
+    /* The logarithm of a sum near 1 is made of its smallest terms. */
+    r.reduction.compute = ACL_DOUBLE;
     return fulfil(call, &r, fh_dtype_in(self->dtype, FH_FLOATS) ? self->dtype : ACL_FLOAT);
 }
 
@@ -177,17 +210,15 @@ static aclnnStatus plan_batch_norm_stats(fh_call *call, const aclnnBatchNormStat
     return ACLNN_SUCCESS;
 }
 
-/* The sum of |x|^p is kept in f64, where it seldom overflows. */
 static void general_norm(fh_plan *plan, fh_reduction r, double p)
 {
-    const fh_view *out = r.out;
-    fh_view sums = fh_plan_temp(plan, ACL_DOUBLE, &out->shape);
-    fh_view power = fh_view_real(p), root = fh_view_real(1 / p);
-    fh_reduce_as(
-        plan,
-        &(fh_reduction){
-            FH_SUM, ACL_DOUBLE, r.dims, &sums, {r.in[0], &power}, .formula = FH_FORMULA_magnitude_power});
-    FH_MAP(plan, pow, ACL_DOUBLE, out, &sums, &root);
+    fh_shape shape = fh_reduced_shape(&r.in[0]->shape, r.dims, true);
+    fh_view sums = fh_plan_temp(plan, ACL_DOUBLE, &shape), units = fh_plan_temp(plan, ACL_DOUBLE, &shape);
+    fh_view power = fh_view_real(p), zero = fh_view_real(0);
+    fh_sum_powers(plan, &sums, &units, r.in[0], &zero, r.dims, p);
+    sums = fh_reshaped(plan, &sums, &r.out->shape);
+    units = fh_reshaped(plan, &units, &r.out->shape);
+    FH_MAP(plan, norm_of_powers, ACL_DOUBLE, r.out, &sums, &units, &power);
 }
 
 static aclnnStatus plan_norm(fh_call *call, const aclnnNorm_arguments *a)

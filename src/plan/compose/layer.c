@@ -66,13 +66,26 @@ static bool fuse(fh_plan *plan, const fh_layer *l, int64_t repeat)
     return true;
 }
 
+/* What is left of the mean of the standardized elements because their mean was rounded to f64. */
+static fh_view mean_left_over(fh_plan *plan, const fh_layer *l, const fh_view *mean, const fh_view *rstd)
+{
+    if (l->normalizer != FH_LAYER_NORM || l->in->dtype != ACL_DOUBLE)
+        return fh_view_real(0);
+    fh_view rest = fh_plan_temp(plan, ACL_DOUBLE, &mean->shape);
+    fh_reduction r = {FH_SUM, ACL_DOUBLE,          l->dims,
+                      &rest,  {l->in, mean, rstd}, .formula = FH_FORMULA_standardized};
+    fh_divide_by_length(&r);
+    fh_reduce_as(plan, &r);
+    return rest;
+}
+
 void fh_standardize(fh_plan *plan, const fh_layer *l, int64_t repeat)
 {
     if (fuse(plan, l, repeat))
         return;
     aclDataType real = fh_statistics_dtype(l->in);
     fh_shape shape = fh_reduced_shape(&l->in->shape, l->dims, true);
-    fh_view rstd = fh_plan_temp(plan, real, &shape), mean = fh_view_real(0);
+    fh_view rstd = fh_plan_temp(plan, ACL_DOUBLE, &shape), mean = fh_view_real(0);
     fh_reduction r = {FH_SQUARES,
                       real,
                       l->dims,
@@ -81,17 +94,25 @@ void fh_standardize(fh_plan *plan, const fh_layer *l, int64_t repeat)
                       .divides = true,
                       .addend = l->epsilon,
                       .divisor = (double)fh_reduced_length(&l->in->shape, l->dims),
-                      .finish = FH_FINISH_INVERSE_ROOT};
+                      .finish = FH_FINISH_INVERSE_ROOT,
+                      .unrounded = true};
     if (l->normalizer == FH_LAYER_NORM) {
-        mean = fh_plan_temp(plan, real, &shape);
+        mean = fh_plan_temp(plan, ACL_DOUBLE, &shape);
         r.second = &mean;
         fh_reduce_deviations(plan, r);
     } else {
         fh_reduce_as(plan, &r);
     }
     fh_view one = fh_view_real(1), nothing = fh_view_real(-0.0);
-    FH_MAP(plan, standardized, real, l->out, l->in, &mean, &rstd, l->weight ? l->weight : &one,
-           l->bias ? l->bias : &nothing);
+    fh_view rest = mean_left_over(plan, l, &mean, &rstd);
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term y = fh_apply_to_views(&b, FH_FORMULA_standardized, ACL_DOUBLE, 3,
+                                  (const fh_view *[]){l->in, &mean, &rstd});
+    fh_term offset = fh_load(&b, &rest), weight = fh_load(&b, l->weight ? l->weight : &one);
+    fh_store(&b, l->out,
+             FH_APPLY(&b, affine, ACL_DOUBLE, y, offset, weight, fh_load(&b, l->bias ? l->bias : &nothing)));
+    fh_map_program(&b);
     if (l->mean)
         fh_copy(plan, l->mean, &mean);
     if (l->rstd)

@@ -69,6 +69,15 @@ static void reduce_padded(fh_plan *plan, fh_reduction r, const fh_view *in, int 
     }
 }
 
+/* A power of two by which a sum of so many elements is divided, so that it stays in their range. */
+static double headroom(const fh_view *in, double count)
+{
+    double room = 1;
+    while (in->dtype != ACL_FLOAT16 && room < count)
+        room *= 2;
+    return room;
+}
+
 /* `r` says how the second pass ends. Sums are handed on in its compute dtype. The two dimensions from `dim`
    on are pooled. */
 static void pool_in_order(fh_plan *plan, fh_reduction r, const fh_view *in, int dim, const fh_sliding s[2])
@@ -78,7 +87,12 @@ static void pool_in_order(fh_plan *plan, fh_reduction r, const fh_view *in, int 
     fh_shape shape = in->shape;
     shape.dim[dim] = s[0].count;
     fh_view inside, columns = padded_temp(plan, r.compute, shape, dim + 1, across, filler, &inside);
-    reduce_padded(plan, (fh_reduction){r.reducer, r.compute, .out = &inside}, in, dim, trimmed(s[0]), filler);
+    fh_reduction down = {r.reducer, r.compute, .out = &inside, .divides = r.divides};
+    if (r.divides) {
+        down.divisor = headroom(in, fmin((double)s[0].kernel, fabs(r.divisor)));
+        r.divisor /= down.divisor;
+    }
+    reduce_padded(plan, down, in, dim, trimmed(s[0]), filler);
     reduce_windows(plan, r, &columns, dim + 1, 0, across);
 }
 
@@ -140,6 +154,10 @@ static void average(fh_plan *plan, const fh_view *out, const fh_view *in, const 
             widths = window_lengths(plan, s[1], with_padding);
     fh_view areas = fh_plan_temp(plan, r.compute, &(fh_shape){2, {s[0].count, s[1].count}});
     widths = fh_view_transpose(&widths, 0, 1);
+    r.divides = true;
+    r.divisor = headroom(in, (double)FH_MIN(s[0].kernel, s[0].size) * (double)FH_MIN(s[1].kernel, s[1].size));
+    fh_view share = fh_view_real(1 / r.divisor);
+    FH_MAP(plan, mul, ACL_DOUBLE, &heights, &heights, &share);
     FH_MAP(plan, mul, ACL_DOUBLE, &areas, &heights, &widths);
     r.out = &sums;
     pool(plan, r, in, s);

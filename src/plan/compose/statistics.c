@@ -1,5 +1,7 @@
 #include "plan/compose/statistics.h"
 
+#include "plan/formula.h"
+
 void fh_reduce_deviations(fh_plan *plan, fh_reduction reduction)
 {
     const fh_view *in = reduction.in[0];
@@ -36,4 +38,20 @@ void fh_sum_exponentials(fh_plan *plan, const fh_view *in, unsigned dims, fh_vie
     fh_shape shape = fh_reduced_shape(&in->shape, dims, true);
     *sums = fh_plan_temp(plan, fh_statistics_dtype(in), &shape);
     *peaks = fh_reduce_exponentials(plan, (fh_reduction){.dims = dims, .out = sums, .in = {in}});
+}
+
+void fh_sum_powers(fh_plan *plan, const fh_view *sums, const fh_view *units, const fh_view *a,
+                   const fh_view *b, unsigned dims, double p)
+{
+    fh_view power = fh_view_real(p);
+    fh_reduce_as(plan, &(fh_reduction){p > 0 ? FH_MAXIMUM : FH_MINIMUM,
+                                       ACL_DOUBLE,
+                                       dims,
+                                       units,
+                                       {a, b},
+                                       .formula = FH_FORMULA_absolute_difference});
+    fh_reduce_as(
+        plan,
+        &(fh_reduction){
+            FH_SUM, ACL_DOUBLE, dims, sums, {a, b, units, &power}, .formula = FH_FORMULA_difference_power});
 }

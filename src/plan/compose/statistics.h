@@ -24,3 +24,9 @@ fh_view fh_reduce_exponentials(fh_plan *plan, fh_reduction reduction);
 
 /* Plans the sums of e^(x - peak) over `dims`, and the peaks, as temporaries of that rank. */
 void fh_sum_exponentials(fh_plan *plan, const fh_view *in, unsigned dims, fh_view *peaks, fh_view *sums);
+
+/* The first steps of the norms of a - b, of any finite order p but 0. `units` gets the differences that count
+   most, and `sums` the sums of |(a - b) / unit|^p, which cannot overflow. Both are f64 of the rank of `a`.
+   The formula norm_of_powers makes the norms of them. */
+void fh_sum_powers(fh_plan *plan, const fh_view *sums, const fh_view *units, const fh_view *a,
+                   const fh_view *b, unsigned dims, double p);

@@ -1,6 +1,6 @@
 /* distance: the norm of the difference of each pair of points from two sets. Each is folded in f64, one
-   coordinate after another from the first, a square being added with one rounding. NaN is the largest
-   difference.
+   coordinate after another from the first, a square being added with one rounding. Squares that leave
+   the range are taken again of scaled differences. NaN is the largest difference.
 
    The step's views are those named by FH_DISTANCE_*. They are dense and not empty. */
 #pragma once

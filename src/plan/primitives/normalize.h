@@ -1,6 +1,6 @@
 /* normalize: rescales each row of a tensor by statistics of that row, in one trip to memory. It is what a few
    reductions and a map would compute, for dense rows of one float dtype. Arithmetic is in f32 with sums in
-   f64, or all in f64.
+   f64, or all in f64. No step leaves the range unless the result does, and a large mean costs no precision.
 
    The step's views are those named by FH_NORMALIZE_*. They share all dimensions but the last, which are
    merged and by falling stride of the input. A view that is not used is a scalar. */

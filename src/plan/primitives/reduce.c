@@ -92,7 +92,9 @@ static bool route_through(fh_route *route, aclDataType from, aclDataType through
 
 static bool route_results(fh_reduce_params *params, const fh_reduction *r, aclDataType dtype)
 {
-    aclDataType total = total_for(params->reducer, params->element), first = total, rounded = dtype;
+    aclDataType total = total_for(params->reducer, params->element);
+    dtype = r->unrounded ? total : dtype;
+    aclDataType first = total, rounded = dtype;
     if (finds_position(params->reducer))
         first = rounded = fh_dtype_size(total) == 8 ? ACL_INT64 : ACL_INT32;
     else if (params->reducer == FH_ANY || params->reducer == FH_ALL)
@@ -233,10 +235,10 @@ static void add_step(fh_plan *plan, const fh_reduction *r, int count, int64_t le
     while (params.kept < out->shape.rank && out->stride[params.kept] != 0)
         params.kept++;
     params.parts = count_parts(in, params.kept, length);
-    views[FH_REDUCE_SCRATCH] =
-        params.parts > 1
-            ? fh_plan_temp(plan, ACL_COMPLEX128, &(fh_shape){2, {params.parts, fh_view_count(r->out)}})
-            : fh_view_integer(0);
+    int64_t room = fh_view_count(r->out) * (params.element == ACL_COMPLEX128 ? 2 : 1);
+    views[FH_REDUCE_SCRATCH] = params.parts > 1
+                                   ? fh_plan_temp(plan, ACL_COMPLEX128, &(fh_shape){2, {params.parts, room}})
+                                   : fh_view_integer(0);
     const fh_view *list[FH_COUNT(views)];
     for (int v = 0; v < FH_COUNT(views); v++)
         list[v] = &views[v];
@@ -259,14 +261,35 @@ static void reduce_nothing(fh_plan *plan, fh_reduction r)
     add_step(plan, &r, 1, 1);
 }
 
+/* Infinities saturate to the ends of the integers. */
+static void fill_with_end(fh_plan *plan, const fh_view *out, aclDataType dtype, bool lowest)
+{
+    fh_view end = fh_view_real(dtype == ACL_BOOL ? !lowest : lowest ? -INFINITY : INFINITY);
+    if (out)
+        fh_copy(plan, out, &end);
+}
+
+static void pick_nothing(fh_plan *plan, const fh_reduction *r)
+{
+    fh_view zero = fh_view_integer(0);
+    if (finds_position(r->reducer))
+        fh_copy(plan, r->out, &zero);
+    else
+        fill_with_end(plan, r->out, r->compute, r->reducer == FH_MAXIMUM);
+    fill_with_end(plan, r->second, r->compute, r->reducer != FH_ARGMIN);
+}
+
 void fh_reduce_as(fh_plan *plan, const fh_reduction *reduction)
 {
     fh_reduction r = *reduction;
     int64_t length = fh_reduced_length(&r.in[0]->shape, r.dims);
-    if (fh_view_count(r.out) == 0 || (length == 0 && picks_element(r.reducer)))
+    if (fh_view_count(r.out) == 0)
         return;
     if (length == 0) {
-        reduce_nothing(plan, r);
+        if (picks_element(r.reducer))
+            pick_nothing(plan, &r);
+        else
+            reduce_nothing(plan, r);
         return;
     }
     /* Position counters and packed nibbles have no addresses of their own. */

@@ -1,5 +1,6 @@
 /* reduce: folds some dimensions of a view, or of a formula of several, into one result for each position in
-   the others. The order of the arithmetic depends on shapes and strides alone.
+   the others. The order of the arithmetic depends on shapes and strides alone. No total leaves the range
+   unless its result does, and sums of f64 carry their rounding errors along.
 
    The step's views are those named by FH_REDUCE_*. All but the first have one shape, not empty and merged:
    the kept dimensions, then the reduced ones, each group by falling stride of the first input. Results and
@@ -28,15 +29,17 @@ typedef enum fh_reducer {
     FH_EXPONENTIALS, /* the sum of e^(x - centre), where the centre is the maximum. f32, f64: f64 */
 } fh_reducer;
 
-/* A function of y = total / divisor + addend, for totals in f64. */
+/* A function of y = total / divisor + addend, for totals in f64. Roots are of FH_SQUARES and
+   FH_DEVIATIONS, and logarithms, which take no addend, of FH_SUM and FH_EXPONENTIALS. */
 typedef enum fh_finish {
     FH_FINISH_NONE,
     FH_FINISH_ROOT,
     FH_FINISH_INVERSE_ROOT,
-    FH_FINISH_LOG, /* log y; plus the centre if there is one, which stands alone unless it is finite */
+    FH_FINISH_LOG,      /* log y; plus the centre if there is one, which stands alone unless it is finite */
+    FH_FINISH_LESS_ONE, /* y - 1, for FH_EXPONENTIALS. Like their logarithm, it keeps the smallest terms */
 } fh_finish;
 
-enum { FH_MAX_REDUCE_INPUTS = 4 };
+enum { FH_MAX_REDUCE_INPUTS = 5 };
 
 /* A reduction as a planner asks for it. The members from `formula` on may be left zero. */
 typedef struct fh_reduction {
@@ -51,10 +54,11 @@ typedef struct fh_reduction {
     bool divides;                   /* whether `divisor` counts; integers are then summed in f64 */
     double divisor, addend;
     fh_finish finish;
+    bool unrounded; /* results go from their totals straight to the outputs' dtypes */
 } fh_reduction;
 
 /* With no elements to fold, sums are 0, products 1, FH_ANY false, FH_ALL true and FH_DEVIATIONS NaN; extremes
-   and their positions are not written. */
+   are the opposite end of the range, at position 0. */
 void fh_reduce_as(fh_plan *plan, const fh_reduction *reduction);
 
 /* The plain case: one input and one result. */
@@ -77,7 +81,7 @@ void fh_views_line_up(fh_view *views, int count, const fh_view *leader, int dim)
 bool fh_should_reorder(const fh_view *out, const fh_view *in);
 
 enum {
-    FH_REDUCE_SCRATCH, /* if `parts` > 1, room for 16 bytes per result and part */
+    FH_REDUCE_SCRATCH, /* if `parts` > 1, room for 16 bytes, or 32 for c128, per result and part */
     FH_REDUCE_OUT,
     FH_REDUCE_SECOND,
     FH_REDUCE_CENTRE, /* the first of the step's inputs */

@@ -115,8 +115,9 @@ void fh_scan(fh_plan *plan, fh_reducer reducer, const fh_view *out, const fh_vie
         views[FH_SCAN_IN] = *out;
     }
     fh_views_line_up(views, FH_SCAN_VIEWS, &views[FH_SCAN_IN], dim);
-    /* The product of a part could overflow where the running product does not. */
-    if (reducer == FH_SUM && in->dtype == out->dtype && should_split(&views[FH_SCAN_IN]))
+    /* Floats would not carry on in one part from just where the last one ended. */
+    if (reducer == FH_SUM && fh_dtype_in(out->dtype, FH_INTEGERS) && in->dtype == out->dtype &&
+        should_split(&views[FH_SCAN_IN]))
         sum_in_parts(plan, views);
     else
         add_step(plan, reducer, views);
