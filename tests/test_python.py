@@ -197,6 +197,8 @@ def test_nothing_is_copied_or_leaked():
         ("add(x, 2**70)", OverflowError, "int"),
         ("div(x, x, rounding_mode='up')", TypeError, "'trunc', 'floor'"),
         ("sum(x, dim=2)", ValueError, "from -2 to 1"),
+        ("amax(x[:0], dim=0)", ValueError, "an empty dimension has no extreme"),
+        ("argmin(x[:, :0], dim=1)", ValueError, "an empty dimension has no extreme"),
         ("sum(x, dim=[0.5])", TypeError, "float"),
         ("sum(x, dtype=torch.bfloat16)", TypeError, "bfloat16"),
         ("sort(x, out=x)", TypeError, "tuple of 2"),

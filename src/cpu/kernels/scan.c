@@ -173,22 +173,25 @@ FH_OUTLINE product times_apart(product p, double x)
     return (product){total[0], p.exponent + (int64_t)(own + other)[0]};
 }
 
-FH_OUTLINE double joined(product p)
+FH_INLINE double power_of_two(int64_t n)
 {
-    return with_exponent(f64_of(p.total), f64_of((double)p.exponent))[0];
+    return FH_LOAD(double, &(int64_t){(n + 1023) << 52});
 }
 
 /* Multiplies the product by x, and returns its value. */
 FH_INLINE double times(product *p, double x)
 {
     enum { FAR = 2000 }; /* beyond which no total brings the product back into range */
-    if (__builtin_expect(stays_in_range(p->total, x), 1))
+    double size = __builtin_fabs(p->total * x);
+    if (__builtin_expect(size > FH_LEAST_TOTAL && size < 1 / FH_LEAST_TOTAL, 1) ||
+        stays_in_range(p->total, x))
         p->total *= x;
     else
         *p = times_apart(*p, x);
-    if (__builtin_expect(p->exponent == 0, 1) || p->total == 0 || p->total - p->total != 0)
+    if (__builtin_expect(p->exponent == 0, 1))
         return p->total;
-    return p->exponent < -FAR ? p->total * 0 : p->exponent > FAR ? p->total * F64_INFINITY : joined(*p);
+    int64_t n = FH_MAX(FH_MIN(p->exponent, FAR), -FAR);
+    return p->total * power_of_two(n / 2) * power_of_two(n - n / 2);
 }
 
 #define PRODUCT(name, T, head)                                             \
