@@ -7,6 +7,7 @@
 #include "aclnn/opdev/op_errno.h"
 #include "base/error.h"
 #include "base/macros.h"
+#include "cpu/libraries/blocked.h"
 
 typedef struct library {
     const char *file, *package;
@@ -76,6 +77,7 @@ static bool load_openblas(void)
 #define FIND(name, result, parameters) fh_blas.name = find(&openblas, "cblas_" #name);
     FH_EACH_BLAS(FIND)
 #undef FIND
+    fh_block_blas(&fh_blas);
     return true;
 }
 
@@ -102,11 +104,13 @@ static bool load_lapacke(void)
         lapack[i].functions = (fh_lapack_functions){
             .potrf = find_routine(prefix, "potrf"),
             .getrf = find_routine(prefix, "getrf"),
+            .laswp = find_routine(prefix, "laswp"),
             .getri = find_routine(prefix, "getri"),
             .geqrf = find_routine(prefix, "geqrf"),
             .orgqr = find_routine(prefix, prefix == 'c' || prefix == 'z' ? "ungqr" : "orgqr"),
             .gesdd = find_routine(prefix, "gesdd"),
         };
+        fh_block_lapack(lapack[i].dtype, &lapack[i].functions);
     }
     return true;
 }

@@ -27,7 +27,12 @@ enum { FH_UPPER = 121, FH_LOWER = 122, FH_NON_UNIT = 131, FH_UNIT = 132, FH_LEFT
 #define FH_GER_OF(X, p, T)                                                                                  \
     X(p##ger, void, (int order, int m, int n, T alpha, const T *x, int incx, const T *y, int incy, T *a,    \
                      int lda))
+#define FH_RANK_K(X, name, R)                                                                               \
+    X(name, void, (int order, int uplo, int trans, int n, int k, R alpha, const void *a, int lda, R beta,   \
+                   void *c, int ldc))
 #define FH_EACH_BLAS(X)                                                                                     \
+    FH_RANK_K(X, ssyrk, float)           FH_RANK_K(X, dsyrk, double)                                        \
+    FH_RANK_K(X, cherk, float)           FH_RANK_K(X, zherk, double)                                        \
     FH_GER_OF(X, s, float)               FH_GER_OF(X, d, double)                                            \
     FH_BLAS_OF(X, s, float, float)       FH_BLAS_OF(X, d, double, double)                                   \
     FH_BLAS_OF(X, c, void, const void *) FH_BLAS_OF(X, z, void, const void *)
@@ -46,6 +51,7 @@ aclError fh_blas_load(void);
 typedef struct fh_lapack_functions {
     int (*potrf)(int order, char uplo, int n, void *a, int lda);
     int (*getrf)(int order, int m, int n, void *a, int lda, int *pivots);
+    int (*laswp)(int order, int n, void *a, int lda, int first, int last, const int *pivots, int step);
     int (*getri)(int order, int n, void *a, int lda, const int *pivots, void *work, int length);
     int (*geqrf)(int order, int m, int n, void *a, int lda, void *tau, void *work, int length);
     int (*orgqr)(int order, int m, int n, int k, void *a, int lda, const void *tau, void *work, int length);

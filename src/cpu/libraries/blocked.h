@@ -1,0 +1,10 @@
+/* LU, Cholesky, inversion and triangular solves of one large matrix, as calls of the library on blocks, which
+   the pool shares out. Where the matrix is small, or fh_blas_threaded is
+   false, each is one call of the library. */
+#pragma once
+
+#include "cpu/libraries/library.h"
+
+/* These replace the library's trsm, and its getrf, potrf and getri for one dtype. */
+void fh_block_blas(fh_blas_functions *functions);
+void fh_block_lapack(aclDataType dtype, fh_lapack_functions *functions);
