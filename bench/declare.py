@@ -10,11 +10,13 @@ def cases():
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import torch
 
-Peer = Literal["PyTorch", "NumPy", "MKL", "SLEEF", "libmvec", "copy", "read", "memcmp", "library"]
+Peer = Literal[
+    "PyTorch", "NumPy", "MKL", "SLEEF", "libmvec", "copy", "read", "memcmp", "library", "one thread"
+]
 PYTHON_PEERS: tuple[Peer, ...] = ("PyTorch", "NumPy")
 EXACT_PEERS: tuple[Peer, ...] = ("MKL", "SLEEF")
 
@@ -82,6 +84,13 @@ class Prepared:
     prepare: Callable[..., Callable[[], Any]]
 
 
+class Crowd(NamedTuple):
+    """Clients that all call the operator at once. The case's one argument gives their matrices' size."""
+
+    processes: int
+    threads: int  # in each
+
+
 @dataclass(frozen=True)
 class Case:
     operator: str  # such as "Cos"; the case is skipped if the table lacks it
@@ -97,6 +106,7 @@ class Case:
     function: str = ""  # its name in C, for MKL, SLEEF and libmvec
     traffic: int | None = None  # bytes read and written, for copy and read; by default all the tensors'
     one_thread: bool = False
+    crowd: Crowd | None = None
     check: bool | Callable[..., bool] = True  # or a test of (Foothill's outputs, a peer's)
     # "fresh" allocates the outputs in each call, "first" times a single call before any other, and
     # "exported" calls the entry points of a unary operator by name.

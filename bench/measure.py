@@ -165,8 +165,8 @@ def _race(ours: Contender, peers: list[Contender], seconds: float, large: bool) 
 
 def measure(case: Case, seconds: float) -> dict[str, float]:
     """Nanoseconds per call of Foothill and of each peer, and the "elements" of the largest tensor."""
-    threads = 1 if case.one_thread else native.THREADS
-    native.use_threads(threads)
+    threads = native.THREADS
+    torch.set_num_threads(threads)
     parameters = binding.operators()[case.operator].parameters
     if len(parameters) != len(case.arguments):
         raise CaseError(f"the parameters are {', '.join(parameter.name for parameter in parameters)}")

@@ -23,11 +23,6 @@ THREADS: int = binding.lib.foothillGetThreadCount()
 INSTRUCTION_SET: str = binding.lib.foothillGetInstructionSet().decode()
 
 
-def use_threads(count: int) -> None:
-    _loops.use_one_thread(count == 1)
-    torch.set_num_threads(count)
-
-
 def _timer(loop: str, *arguments: Any, keep: Any = None) -> Timer:
     """`keep` lives as long as the timer."""
     function = getattr(_loops, loop)

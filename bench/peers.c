@@ -1,5 +1,4 @@
 /* Times the peers that are called from C: vector math libraries, and the limits of memory. */
-#include <omp.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -12,12 +11,6 @@
 #else
 #define TARGET(features)
 #endif
-
-/* Makes every parallel region, Foothill's included, run on the calling thread alone; or ends that. */
-void use_one_thread(bool one)
-{
-    omp_set_max_active_levels(one ? 0 : 1);
-}
 
 /* A function over arrays, in MKL's form. `y` is NULL if it has one argument. */
 double time_array_function(void *function, int count, const void *x, const void *y, void *out, long repeats)

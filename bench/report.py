@@ -129,7 +129,9 @@ def _draw(all_standings: Sequence[Standing]) -> None:
 
 def stored_figures() -> dict[str, dict[str, float]]:
     with (DOCS / "performance.csv").open() as file:
-        return {row["case"]: {c: float(row[c]) for c in _COLUMNS if row[c]} for row in csv.DictReader(file)}
+        return {
+            row["case"]: {c: float(row[c]) for c in _COLUMNS if row.get(c)} for row in csv.DictReader(file)
+        }
 
 
 def write_page(results: Sequence[Result], machine: str) -> None:

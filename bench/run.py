@@ -4,14 +4,19 @@ import argparse
 import collections
 import dataclasses
 import fnmatch
+import functools
 import importlib
 import importlib.metadata
+import multiprocessing
+import os
 import platform
 import re
 import sys
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 sys.path.append(str(Path(__file__).parent.parent / "tools"))
 
@@ -20,10 +25,12 @@ import numpy as np
 import binding
 import native
 import report
+from crowd import measure_crowd
 from declare import Case
 from measure import CaseError, measure
 
 
+@functools.cache
 def all_cases() -> list[tuple[str, Case]]:
     """Each with the name of its file. First calls come first."""
     files = sorted(path.stem for path in (Path(__file__).parent / "cases").glob("*.py"))
@@ -61,6 +68,35 @@ def without_outclassed_peer(case: Case, results: dict[str, report.Result]) -> Ca
     return dataclasses.replace(case, numpy=None) if smaller.figures["NumPy"] > least else case
 
 
+def silence_warnings() -> None:
+    np.seterr(all="ignore")
+    warnings.filterwarnings("ignore", "ComplexHalf support is experimental")
+
+
+def measure_by_name(name: str, seconds: float) -> dict[str, float]:
+    try:
+        return measure(next(case for _, case in all_cases() if case.name == name), seconds)
+    except binding.AclError as error:  # which does not survive pickling
+        raise CaseError(str(error)) from None
+
+
+@functools.cache
+def process_with_one_thread() -> ProcessPoolExecutor:
+    """A process's thread count is fixed when it starts."""
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with mock.patch.dict(os.environ, FOOTHILL_THREADS="1"):
+        process.submit(silence_warnings).result()
+    return process
+
+
+def figures_of(case: Case, seconds: float) -> dict[str, float]:
+    if case.crowd:
+        return measure_crowd(case, case.crowd, seconds)
+    if case.one_thread and native.THREADS > 1:
+        return process_with_one_thread().submit(measure_by_name, case.name, seconds).result()
+    return measure(case, seconds)
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -80,8 +116,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    np.seterr(all="ignore")
-    warnings.filterwarnings("ignore", "ComplexHalf support is experimental")
+    silence_warnings()
     everything = all_cases()
     chosen = [c for file, c in everything if any(matches(file, c, f) for f in options.filters or [""])]
     if not chosen:
@@ -97,7 +132,7 @@ def main() -> int:
     failures = [f"FAILED {name}: two cases have this name" for name in names if names[name] > 1]
     for case in chosen:
         try:
-            figures = measure(without_outclassed_peer(case, results), options.seconds)
+            figures = figures_of(without_outclassed_peer(case, results), options.seconds)
             results[case.name] = report.Result(case.name, case.groups, figures)
         except (CaseError, binding.AclError) as error:
             failures.append(f"FAILED {case.name}: {error}")
