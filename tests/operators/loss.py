@@ -73,15 +73,10 @@ def losses(make):
             if name != make.name:
                 arguments = [make.tensor(expected.shape), *arguments]
                 (expected,) = torch.autograd.grad(expected, x, wide(arguments[0]))
-            yield Case(
-                arguments,
-                expected.detach(),
-                out=make.dtype,
-                compute=make.dtype,
-                ulps=2,
-                rtol=1e-14,
-                atol=1e-14,
-            )
+            # That gradient is a difference of two terms, in whose ULP its error counts.
+            scale = 0.25 if make.name == "BinaryCrossEntropyWithLogitsBackward" else None
+            bounds = {"ulps": 2, "rtol": 1e-14, "atol": 1e-14, "scale": scale}
+            yield Case(arguments, expected.detach(), out=make.dtype, compute=make.dtype, **bounds)
     arguments[-1 - len(options)] = 3
     yield Case(arguments, expected.detach(), out=make.dtype, refused=INVALID_PARAMETER, naming="reduction")
 
