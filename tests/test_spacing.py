@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import gmpy2
 import numpy as np
 import pytest
 import torch
@@ -51,6 +52,17 @@ def test_logspace_meets_whole_powers():
     assert torch.equal(found[::21], torch.tensor([1e-3, 1e-2, 0.1, 1, 10, 100, 1e3, 1e4]))
 
 
+def test_logspace_is_the_power_of_the_exact_point(seed):
+    random = np.random.default_rng(seed)
+    for base in 10.0, 2.0, 0.3:
+        start, end = random.uniform(-300, 300, 2).tolist()
+        found = run("LogSpace", [start, end, 100, base], torch.empty(100).double()).tolist()
+        with gmpy2.context(precision=200):
+            for k, power in enumerate(found):
+                exponent = start + (gmpy2.mpfr(end) - start) * k / 99
+                assert abs(power - gmpy2.mpfr(base) ** exponent) <= 1.1 * np.spacing(power)
+
+
 def test_arange_counts_at_both_ends_of_the_range():
     big = 2.0**1022
     assert run("Arange", [-3 * big, 3 * big, big], torch.empty(6).double()).tolist() == [
@@ -76,11 +88,11 @@ def test_histc_of_the_whole_range():
     assert histc(torch.tensor([-3e38, -1, 0, 3e38]), 2, -1.7e308, 1.7e308).tolist() == [2, 2]
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_an_edge_is_the_first_value_of_its_bin(dtype, seed):
     random = np.random.default_rng(seed)
     for bins in 1, 7, 10, 100:
-        low, high = (float(dtype(x)) for x in (random.uniform(-3, 0), random.uniform(1, 3)))
+        low, high = (float(np.float16(x)) for x in (random.uniform(-3, 0), random.uniform(1, 3)))
         edges = np.array(exact_points(low, high, bins + 1)).astype(dtype)
         for values in edges[:-1], np.nextafter(edges[1:], dtype(-np.inf)):
             assert histc(torch.from_numpy(values), bins, low, high).tolist() == [1] * bins

@@ -119,6 +119,13 @@ static aclnnStatus plan_logspace(fh_call *call, const aclnnLogSpace_arguments *a
     fh_view exponents = fh_plan_temp(call->plan, ACL_DOUBLE, &out->shape);
     space_evenly(call, &exponents, a->start, a->end);
     FH_MAP(call->plan, pow, ACL_DOUBLE, out, &base, &exponents);
+    /* A power magnifies the rounding of its exponent, by enough to show in f64. */
+    if (out->dtype == ACL_DOUBLE && a->base > 0 && isfinite(a->base) && a->steps > 2) {
+        fh_view positions = fh_view_index(&out->shape), parts = fh_view_real((double)(a->steps - 1));
+        fh_view slope = fh_view_real(log(a->base));
+        FH_MAP(call->plan, spaced_rest, ACL_DOUBLE, &exponents, &positions, &parts, a->start, a->end);
+        FH_MAP(call->plan, grown, ACL_DOUBLE, out, out, &exponents, &slope);
+    }
     return ACLNN_SUCCESS;
 }
 
