@@ -57,8 +57,8 @@ FH_INLINE uint32_t sort_key_b8(fh_b8 x)
    `bins` if x is outside. */
 FH_INLINE double histogram_edge(double x, double low, double high, double bins)
 {
-    double scale = high - low < F64_INFINITY ? 1 : 0.5;
-    double place = (x * scale - low * scale) / (high * scale - low * scale) * bins + 0.5, last = bins - 1;
+    double scale = high - low > 0x1p1000 ? 0.5 : high - low < 0x1p-900 ? 0x1p200 : 1;
+    double place = (x * scale - low * scale) * (bins / (high * scale - low * scale)) + 0.5, last = bins - 1;
     return ((x >= low) & (x <= high)) ? (place < last ? place : last) : bins;
 }
 

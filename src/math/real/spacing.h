@@ -28,6 +28,13 @@ FH_INLINE vf64 spaced_rest_f64(vf64 k, vf64 n, vf64 start, vf64 end)
     return spaced_pair(k, n, start, end).lo;
 }
 
+/* origin + k step, from pairs that are far from the ends of the range and do not cancel much. */
+FH_INLINE vf64 stepped_point_f64(vf64 k, vf64 step, vf64 step_rest, vf64 origin, vf64 origin_rest)
+{
+    return pair64_round(
+        pair64_add(pair64_multiply_word(pair64_of(step, step_rest), k), pair64_of(origin, origin_rest)));
+}
+
 /* x (1 + a b), for a tiny a b. */
 FH_INLINE vf64 grown_f64(vf64 x, vf64 a, vf64 b)
 {

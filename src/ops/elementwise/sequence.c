@@ -85,23 +85,29 @@ static aclnnStatus space_result(fh_call *call, const fh_view *start, const fh_vi
     return fh_result(call, ACL_FLOAT, &(fh_shape){1, {steps}}, FH_ANY_DTYPE | FH_SAME_COUNT, out);
 }
 
-/* Points that f64 can hold are exact. A narrower float needs less: steps from the point that is nearest to 0
-   never cancel much, so they are within a few ULP of f64. */
+/* Points that the dtype can hold are exact. Steps from the point that is nearest to 0 never cancel much, so a
+   narrow float needs only f64 for that, and other dtypes pairs of it. */
 static void space_evenly(fh_call *call, const fh_view *out, const fh_view *start, const fh_view *end)
 {
     double low = fh_scalar_real(start), high = fh_scalar_real(end);
-    double gaps = (double)FH_MAX(out->shape.dim[0] - 1, 1), spacing = (high - low) / gaps;
-    fh_view positions = fh_view_index(&out->shape);
-    if (fh_dtype_in(out->dtype, FH_FLOATS) && out->dtype != ACL_DOUBLE && isnormal(spacing) && gaps > 1) {
-        double nearest = fmin(fmax(round(-low / spacing), 0), gaps);
-        fh_view step = fh_view_real(spacing),
-                origin = fh_view_real(spaced_point_f64(nearest, gaps, low, high));
-        positions.offset = -(int64_t)nearest;
-        FH_MAP(call->plan, fma, ACL_DOUBLE, out, &positions, &step, &origin);
-    } else {
-        fh_view parts = fh_view_real(gaps);
+    double gaps = (double)FH_MAX(out->shape.dim[0] - 1, 1);
+    pair64 spacing = pair64_normalize(pair64_divide(pair64_sum(high, -low), pair64_of(gaps, 0)));
+    fh_view positions = fh_view_index(&out->shape), parts = fh_view_real(gaps);
+    if (gaps == 1 || !(fabs(spacing.hi) > 0x1p-900 && fabs(spacing.hi) < 0x1p900)) {
         FH_MAP(call->plan, spaced_point, ACL_DOUBLE, out, &positions, &parts, start, end);
+        return;
     }
+    double nearest = fmin(fmax(round(-low / spacing.hi), 0), gaps);
+    fh_view step = fh_view_real(spacing.hi),
+            origin = fh_view_real(spaced_point_f64(nearest, gaps, low, high));
+    fh_view step_rest = fh_view_real(spacing.lo),
+            origin_rest = fh_view_real(spaced_rest_f64(nearest, gaps, low, high));
+    positions.offset = -(int64_t)nearest;
+    if (fh_dtype_in(out->dtype, FH_FLOATS) && out->dtype != ACL_DOUBLE)
+        FH_MAP(call->plan, fma, ACL_DOUBLE, out, &positions, &step, &origin);
+    else
+        FH_MAP(call->plan, stepped_point, ACL_DOUBLE, out, &positions, &step, &step_rest, &origin,
+               &origin_rest);
 }
 
 static aclnnStatus plan_linspace(fh_call *call, const aclnnLinspace_arguments *a)
@@ -117,11 +123,15 @@ static aclnnStatus plan_logspace(fh_call *call, const aclnnLogSpace_arguments *a
     fh_view base = fh_view_real(a->base), *out;
     FH_TRY(space_result(call, a->start, a->end, a->steps, &out));
     fh_view exponents = fh_plan_temp(call->plan, ACL_DOUBLE, &out->shape);
-    space_evenly(call, &exponents, a->start, a->end);
-    FH_MAP(call->plan, pow, ACL_DOUBLE, out, &base, &exponents);
+    fh_view positions = fh_view_index(&out->shape), parts = fh_view_real((double)FH_MAX(a->steps - 1, 1));
     /* A power magnifies the rounding of its exponent, by enough to show in f64. */
-    if (out->dtype == ACL_DOUBLE && a->base > 0 && isfinite(a->base) && a->steps > 2) {
-        fh_view positions = fh_view_index(&out->shape), parts = fh_view_real((double)(a->steps - 1));
+    bool with_rest = out->dtype == ACL_DOUBLE && a->base > 0 && isfinite(a->base);
+    if (with_rest)
+        FH_MAP(call->plan, spaced_point, ACL_DOUBLE, &exponents, &positions, &parts, a->start, a->end);
+    else
+        space_evenly(call, &exponents, a->start, a->end);
+    FH_MAP(call->plan, pow, ACL_DOUBLE, out, &base, &exponents);
+    if (with_rest) {
         fh_view slope = fh_view_real(log(a->base));
         FH_MAP(call->plan, spaced_rest, ACL_DOUBLE, &exponents, &positions, &parts, a->start, a->end);
         FH_MAP(call->plan, grown, ACL_DOUBLE, out, out, &exponents, &slope);
