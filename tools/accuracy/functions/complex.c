@@ -29,6 +29,25 @@ static wide_complex wide_reciprocal(wide_complex z)
     return wide_div(1, z);
 }
 
+static wide_complex wide_mul(wide_complex a, wide_complex b)
+{
+    return a * b;
+}
+
+/* Beside a pole the sum cancels, by far less than the precision. */
+static int exact_sigmoid(mpc_ptr w, mpc_srcptr z, mpc_rnd_t mode)
+{
+    mpc_neg(w, z, mode);
+    mpc_exp(w, w, mode);
+    mpc_add_ui(w, w, 1, mode);
+    return exact_reciprocal(w, w, mode);
+}
+
+static wide_complex wide_sigmoid(wide_complex z)
+{
+    return wide_reciprocal(1 + cexpl(-z));
+}
+
 static int exact_rsqrt(mpc_ptr w, mpc_srcptr z, mpc_rnd_t mode)
 {
     mpc_sqrt(w, z, mode);
@@ -154,6 +173,9 @@ FUNCTION(sign, "aclnnSign", OWN(sign), ALGEBRAIC)
 FUNCTION(sqrt, "aclnnSqrt", LIBM_COMPLEX(sqrt), ALGEBRAIC)
 FUNCTION(rsqrt, "aclnnRsqrt", OWN(rsqrt), ALGEBRAIC, .special_by_kind = true)
 FUNCTION(reciprocal, "aclnnReciprocal", OWN(reciprocal), ALGEBRAIC, .special_by_kind = true)
+FUNCTION(sigmoid, "aclnnSigmoid", OWN(sigmoid), PERIODIC, .special_by_kind = true)
+FUNCTION(mul, "aclnnMul", .complex_exact2 = mpc_mul, .complex_wide2 = wide_mul, ALGEBRAIC,
+         .special_by_kind = true)
 FUNCTION(div, "aclnnDiv", .complex_exact2 = mpc_div, .complex_wide2 = wide_div, ALGEBRAIC,
          .special_by_kind = true)
 FUNCTION(pow, "aclnnPowTensorTensor", .complex_exact2 = mpc_pow, .complex_wide2 = wide_pow, BRANCHED,
