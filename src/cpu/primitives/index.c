@@ -3,6 +3,7 @@
 #include "plan/primitives/index.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,14 +55,6 @@ static void move_rows(const job *j, const fh_tile *tile, int64_t low, int64_t hi
     }
 }
 
-/* Gathers along the last dimension of dense operands, where the indices are the offsets. */
-static void gather_in_rows(const job *j, const fh_tile *tile)
-{
-    for (int64_t r = 0; r < tile->rows; r++)
-        fh_cpu_moves(j->size)->gather_at(row_of(j, tile, r, PLAIN), row_of(j, tile, r, INDEXED),
-                                         (const int64_t *)row_of(j, tile, r, INDEX), tile->columns);
-}
-
 #define ADD_EACH(type)                  \
     for (int64_t i = 0; i < count; i++) \
     ((type *)indexed)[offsets[i]] += ((const type *)values)[i]
@@ -82,6 +75,24 @@ static void combine_at(const job *j, char *indexed, char *values, const int64_t 
             move_run(j, values + i * j->size, indexed + offsets[i] * j->size, 1);
 }
 
+static void move_at(const job *j, char *plain, char *indexed, const int64_t *offsets, int64_t count)
+{
+    if (j->params->mode == FH_GATHER)
+        fh_cpu_moves(j->size)->gather_at(plain, indexed, offsets, count);
+    else if (j->params->mode == FH_SCATTER)
+        fh_cpu_moves(j->size)->scatter_at(indexed, plain, offsets, count);
+    else
+        combine_at(j, indexed, plain, offsets, count);
+}
+
+/* Along the last dimension of dense operands, where the indices are the offsets. */
+static void move_in_rows(const job *j, const fh_tile *tile)
+{
+    for (int64_t r = 0; r < tile->rows; r++)
+        move_at(j, row_of(j, tile, r, PLAIN), row_of(j, tile, r, INDEXED),
+                (const int64_t *)row_of(j, tile, r, INDEX), tile->columns);
+}
+
 static void move_elements(const job *j, const fh_tile *tile)
 {
     _Alignas(64) int64_t index[TILE], offsets[TILE];
@@ -93,17 +104,11 @@ static void move_elements(const job *j, const fh_tile *tile)
     for (int64_t i = 0; i < count; i++)
         offsets[i] += index[i] * j->stride;
 
-    char *indexed = j->view[INDEXED].data;
-    if (j->params->mode == FH_GATHER) {
-        fh_cpu_moves(j->size)->gather_at(values, indexed, offsets, count);
+    if (j->params->mode != FH_GATHER)
+        fh_tile_load(values, &j->view[PLAIN], &j->tiling, tile, PLAIN);
+    move_at(j, values, j->view[INDEXED].data, offsets, count);
+    if (j->params->mode == FH_GATHER)
         fh_tile_store(values, &j->view[PLAIN], &j->tiling, tile, PLAIN);
-        return;
-    }
-    fh_tile_load(values, &j->view[PLAIN], &j->tiling, tile, PLAIN);
-    if (j->params->mode == FH_SCATTER)
-        fh_cpu_moves(j->size)->scatter_at(indexed, values, offsets, count);
-    else
-        combine_at(j, indexed, values, offsets, count);
 }
 
 static void move_tiles(const job *j, int64_t begin, int64_t end, int64_t low, int64_t high)
@@ -114,7 +119,7 @@ static void move_tiles(const job *j, int64_t begin, int64_t end, int64_t low, in
         if (j->whole_rows)
             move_rows(j, &tile, low, high);
         else if (j->in_rows)
-            gather_in_rows(j, &tile);
+            move_in_rows(j, &tile);
         else
             move_elements(j, &tile);
         fh_tile_next(&j->tiling, &tile);
@@ -136,16 +141,33 @@ static void scatter_to(void *shared, int64_t low, int64_t high, int thread)
     move_tiles(j, 0, j->tiling.count, low, high);
 }
 
+typedef struct range_check {
+    const int64_t *values;
+    uint64_t last;
+    atomic_bool failed;
+} range_check;
+
+static void check_part(void *shared, int64_t begin, int64_t end, int thread)
+{
+    (void)thread;
+    range_check *check = shared;
+    const int64_t *values = check->values;
+    uint64_t last = check->last, signs = 0;
+#pragma omp simd reduction(| : signs)
+    for (int64_t i = begin; i < end; i++)
+        signs |= (uint64_t)values[i] | (last - (uint64_t)values[i]);
+    if (signs >> 63)
+        check->failed = true;
+}
+
 static aclError check_indices(const fh_plan *plan, const fh_view *index, int64_t size)
 {
     fh_span span = fh_view_span(index);
     const int64_t *values = (const int64_t *)(index->data + span.low);
     int64_t count = (span.high - span.low) / (int64_t)sizeof *values;
-    uint64_t signs = 0;
-#pragma omp simd reduction(| : signs)
-    for (int64_t i = 0; i < count; i++)
-        signs |= (uint64_t)values[i] | ((uint64_t)size - 1 - (uint64_t)values[i]);
-    if (!(signs >> 63))
+    range_check check = {values, (uint64_t)size - 1, false};
+    fh_parallel(fh_threads_for(0.25 * (double)count), count, check_part, &check);
+    if (!check.failed)
         return ACL_SUCCESS;
     while ((uint64_t)*values < (uint64_t)size)
         values++;
@@ -178,7 +200,7 @@ static void start_job(job *j, const fh_step *step, int cut, int64_t begin, int64
     fh_tiling_init(&j->tiling, j->view, OPERANDS, TILE, j->whole_rows ? 1 << 16 : TILE);
     if (j->whole_rows && j->tiling.listed)
         j->whole_rows = false;
-    j->in_rows = gathers && last >= 0 && !j->tiling.listed && j->stride == 1 && indexed->stride[last] == 0 &&
+    j->in_rows = last >= 0 && !j->tiling.listed && j->stride == 1 && indexed->stride[last] == 0 &&
                  j->view[INDEX].stride[last] == 1 && j->view[PLAIN].stride[last] == 1;
 }
 
