@@ -21,11 +21,15 @@ TEST(a_device_neither_waits_nor_fails_for_another)
     SUCCEEDS(fh_queue_submit(queue, &(fh_task){FH_TASK_HOST, "gate", .host = {.function = wait_at_gate}}));
     /* It fails, since no thread has subscribed. */
     SUCCEEDS(fh_queue_submit(queue, &(fh_task){FH_TASK_HOST, "callback", .host = {.on_subscriber = true}}));
+    char byte = 0;
+    SUCCEEDS(
+        fh_queue_submit(queue, &(fh_task){FH_TASK_FILL, "fill", .transfer = {&byte, NULL, 1, 1, 1, 0, 7}}));
     SUCCEEDS(fh_device_wait(0, 0));
     assert_int_equal(fh_device_wait(1, 0), FH_NOT_READY);
 
     sem_post(&gate);
-    fh_queues_drain();
+    fh_queues_drain(&byte, 1);
+    assert_int_equal(byte, 7);
     SUCCEEDS(fh_device_wait(0, -1));
     assert_int_equal(fh_device_wait(1, -1), ACL_ERROR_RT_STREAM_NO_CB_REG);
     SUCCEEDS(fh_device_wait(1, -1));

@@ -237,6 +237,36 @@ TEST(physical_memory_takes_no_file_descriptors)
     expect_exit(in_child(map_many_blocks, NULL), 0);
 }
 
+static void open_gate_soon(void *closed)
+{
+    usleep(20000);
+    open_gate(closed);
+}
+
+TEST(unmapping_waits_only_for_work_that_uses_the_mapping)
+{
+    aclrtPhysicalMemProp properties = {.location = {0, ACL_MEM_LOCATION_TYPE_DEVICE}};
+    aclrtDrvMemHandle block = NULL;
+    char *base = NULL;
+    SUCCEEDS(aclrtReserveMemAddress((void **)&base, 3 * GRANULE, 0, NULL, 0));
+    SUCCEEDS(aclrtMallocPhysical(&block, GRANULE, &properties, 0));
+    for (size_t i = 0; i < 3; i++)
+        SUCCEEDS(aclrtMapMem(base + i * GRANULE, GRANULE, 0, block, 0));
+    aclrtStream held = new_stream(), opener = new_stream();
+    gate closed;
+    close_gate(&closed, held);
+    SUCCEEDS(aclrtMemsetAsync(base + GRANULE, 1, 7, 1, held));
+    SUCCEEDS(aclrtUnmapMem(base));
+    SUCCEEDS(aclrtLaunchHostFunc(opener, open_gate_soon, &closed));
+    SUCCEEDS(aclrtUnmapMem(base + GRANULE));
+    assert_int_equal(first_byte(base + 2 * GRANULE), 7);
+    SUCCEEDS(aclrtDestroyStream(held));
+    SUCCEEDS(aclrtDestroyStream(opener));
+    SUCCEEDS(aclrtUnmapMem(base + 2 * GRANULE));
+    SUCCEEDS(aclrtFreePhysical(block));
+    SUCCEEDS(aclrtReleaseMemAddress(base));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +282,7 @@ int main(void)
         cmocka_unit_test(a_pointer_stays_freed_after_its_block_has_left_the_cache),
         cmocka_unit_test(a_stream_that_is_held_up_keeps_no_block_of_another_from_reuse),
         cmocka_unit_test(physical_memory_takes_no_file_descriptors),
+        cmocka_unit_test(unmapping_waits_only_for_work_that_uses_the_mapping),
     };
     return cmocka_run_group_tests(tests, start_device, stop_device);
 }

@@ -2,6 +2,7 @@
    has not been submitted yet, so no wait covers it. */
 #include "base/error.h"
 #include "runtime/schedule/state.h"
+#include "tensor/ranges.h"
 
 enum { HELD_LIMIT = 4096 }; /* per stream; more is run early, which hides no finding but the guards' */
 
@@ -156,6 +157,7 @@ typedef struct device_wait {
     uint64_t ticket;
     int32_t timeout;
     int64_t deadline;
+    fh_range bytes; /* whose users a drain waits for */
 } device_wait;
 
 /* Does `action` to each queue of the device, without the lock, until one fails. */
@@ -189,11 +191,34 @@ static aclError take_queue_failure(const device_wait *wait, fh_queue *queue)
     return fh_take_failure((fh_point){queue, wait->ticket});
 }
 
+static aclError stop_within(void *bytes, const fh_step *step, const fh_view *view, bool written)
+{
+    (void)step, (void)written;
+    const fh_range *wanted = bytes, used = fh_range_of(view);
+    return used.low < wanted->high && wanted->low < used.high ? FH_NOT_READY : ACL_SUCCESS;
+}
+
+/* The ticket of the last task that uses the bytes, or 0. Waiting for more could mean waiting for a host
+   function that waits for this thread. In checking mode a queued task no longer has the client's addresses.
+ */
+static uint64_t last_use(const device_wait *wait, const fh_queue *queue)
+{
+    if (fh_config.checking || !wait->ticket)
+        return wait->ticket;
+    FH_LOCKED(FH_LOCK_QUEUES);
+    uint64_t last = 0;
+    for (const fh_entry *entry = fh_queue_head(queue); entry; entry = STAILQ_NEXT(entry, next))
+        if (entry->action == FH_RUN && fh_task_visit(&entry->task, stop_within, (void *)&wait->bytes))
+            last = entry->ticket;
+    return last;
+}
+
 /* A failure of one stream does not end the wait for the others. */
 static aclError drain_queue(const device_wait *wait, fh_queue *queue)
 {
-    if (wait->ticket)
-        fh_wait_for((fh_point){queue, wait->ticket}, -1, FH_NEVER);
+    uint64_t ticket = last_use(wait, queue);
+    if (ticket)
+        fh_wait_for((fh_point){queue, ticket}, -1, FH_NEVER);
     if (queue->native)
         fh_wait_for_running(queue, FH_NEVER);
     return ACL_SUCCESS;
@@ -206,7 +231,7 @@ aclError fh_device_wait(int device, int32_t timeout)
     fh_clock clock;
     if (fh_config.checking)
         fh_check_read_device(device, &clock);
-    device_wait wait = {device, fh_queues.last_ticket, timeout, fh_deadline(timeout)};
+    device_wait wait = {device, fh_queues.last_ticket, timeout, .deadline = fh_deadline(timeout)};
     if (fh_config.checking)
         for_each_queue(&wait, release_queue);
     FH_TRY(for_each_queue(&wait, finish_queue));
@@ -215,9 +240,11 @@ aclError fh_device_wait(int device, int32_t timeout)
     return for_each_queue(&wait, take_queue_failure);
 }
 
-void fh_queues_drain(void)
+void fh_queues_drain(const char *address, size_t size)
 {
-    for_each_queue(&(device_wait){.device = FH_ANY_DEVICE, .ticket = fh_queues.last_ticket}, drain_queue);
+    fh_range bytes = {.low = (uintptr_t)address, .high = (uintptr_t)address + size};
+    for_each_queue(&(device_wait){.device = FH_ANY_DEVICE, .ticket = fh_queues.last_ticket, .bytes = bytes},
+                   drain_queue);
 }
 
 void fh_device_drain(int device)
