@@ -8,7 +8,8 @@ ON_STANDIN = $(ON_GPU) REAL_CUDA_HOME="$(CUDA_HOME)" CUDA_HOME="$(STANDIN)" LD_L
 
 shards = "$$python" tests/cuda/shards.py $(JOBS)
 cuda_checks = $(shards) --confcutdir=tests/cuda $(patsubst %,tests/cuda/check_%.py,$(1))
-CUDA_SUITE := $(patsubst %,tests/test_%.py,operators complex random reductions sorting workspace)
+CUDA_SUITE := $(patsubst %,tests/test_%.py,operators complex random reductions sorting workspace \
+	spacing factorisations attention)
 STANDIN_TARGETS := foothill_toolkit standin
 
 cuda-check:
@@ -33,12 +34,15 @@ GPU_BUILD := $(abspath $(BUILD))/gpu
 GPU_RESULTS ?= $(GPU_BUILD)/results
 GPU_SECONDS ?= 460
 GPU_SETTINGS := $(ON_GPU)
+GPU_SUITE := $(CUDA_SUITE) tests/test_fourier.py
 
 gpu-check gpu-rehearsal:
 	@cmake -S . -B "$(GPU_BUILD)" --log-level=WARNING -DFOOTHILL_ISAS=portable $(CMAKE_FLAGS) && \
 	$(GPU_SETTINGS) FOOTHILL_ROOT="$(GPU_BUILD)/toolkit" "$(PYTHON)" tests/cuda/stages.py "$(GPU_BUILD)" \
-		"$(GPU_RESULTS)" --suite $(CUDA_SUITE) --seconds $(GPU_SECONDS) --jobs $(JOBS) $(GPU_OPTIONS) $(ARGS)
+		"$(GPU_RESULTS)" --suite $(GPU_SUITE) --seconds $(GPU_SECONDS) --jobs $(JOBS) $(GPU_OPTIONS) $(ARGS)
 
 gpu-rehearsal: STANDIN := $(GPU_BUILD)/tests/cuda/standin
 gpu-rehearsal: GPU_SETTINGS = $(ON_STANDIN)
+# The stand-in's FFT is too slow for long transforms.
+gpu-rehearsal: GPU_SUITE := $(CUDA_SUITE)
 gpu-rehearsal: GPU_OPTIONS := --rehearse

@@ -124,6 +124,7 @@ def main():
     parser.add_argument("--rehearse", action="store_true", help="the environment leads to the stand-in")
     parser.add_argument("--stages", nargs="+", metavar="NAME", help="only these")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the stage under way ends too
     end = time.monotonic() + options.seconds
     build, stages = plan(options)
     if unknown := set(options.stages or []) - {stage.name for stage in stages}:
