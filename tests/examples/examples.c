@@ -153,6 +153,10 @@ static const struct {
      "*=[R,6,20] mean=[R,2]~ rstd=[R,2]+ gamma=[6]~ N=R C=6 HxW=20 group=2 outputMask=[1,1,1]"},
     {"LayerNormBackward",
      "normalizedShape=[67] mean=[R,1]~ rstd=[R,1]+ ?=[67]~ gradInputOut=- outputMask=[1,1,1]"},
+    {"BinaryCrossEntropy?(Backward)", "*=[R,67]+ gradOutput=[1]~"},
+    {"Glu", "self=[R,68]"},
+    {"GluBackward", "self=[R,68] gradOutput=[R,34]"},
+    {"Prelu", "weight=[67]"},
 };
 
 const char *find_example(const foothillOperator *op, int number)
