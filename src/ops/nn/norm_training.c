@@ -195,17 +195,15 @@ static fh_view inverse_root(fh_plan *plan, aclDataType dtype, const fh_view *var
     return rstd;
 }
 
-/* The variance is kept in f64 and made from the deviation, which cannot overflow. */
 static void measure_batch(fh_plan *plan, const fh_view *x, fh_view *mean, fh_view *variance)
 {
     fh_shape shape = fh_reduced_shape(&x->shape, all_but_channels, true);
-    *mean = fh_plan_temp(plan, fh_statistics_dtype(x), &shape);
+    *mean = fh_plan_temp(plan, ACL_DOUBLE, &shape);
     *variance = fh_plan_temp(plan, ACL_DOUBLE, &shape);
     fh_reduction r = {
-        .dims = all_but_channels, .out = variance, .in = {x}, .second = mean, .finish = FH_FINISH_ROOT};
+        .dims = all_but_channels, .out = variance, .in = {x}, .second = mean, .unrounded = true};
     fh_divide_by_length(&r);
     fh_reduce_deviations(plan, r);
-    FH_MAP(plan, square, ACL_DOUBLE, variance, variance);
 }
 
 static void update_running(fh_plan *plan, const fh_view *running, const fh_view *value, double momentum,
@@ -217,12 +215,13 @@ static void update_running(fh_plan *plan, const fh_view *running, const fh_view 
 }
 
 /* Outside training nothing need be saved, and callers pass empty tensors. */
-static aclnnStatus save(fh_call *call, fh_output output, bool training, const fh_view *statistic)
+static aclnnStatus save(fh_call *call, fh_output output, bool training, aclDataType dtype,
+                        const fh_view *statistic)
 {
     fh_view *out;
     if (!training && output.given && fh_view_count(output.given) == 0)
         return ACLNN_SUCCESS;
-    FH_TRY(fh_result_in(call, output, statistic->dtype, &(fh_shape){1, {statistic->shape.dim[1]}}, 0, &out));
+    FH_TRY(fh_result_in(call, output, dtype, &(fh_shape){1, {statistic->shape.dim[1]}}, 0, &out));
     if (out)
         fh_copy_reshaped(call->plan, out, statistic);
     return ACLNN_SUCCESS;
@@ -246,11 +245,17 @@ static aclnnStatus plan_batch_norm(fh_call *call, const aclnnBatchNorm_arguments
         variance = *given[VARIANCE];
     }
     aclDataType real = fh_statistics_dtype(x);
-    fh_view rstd = inverse_root(call->plan, real, &variance, a->eps);
-    FH_MAP(call->plan, standardized, real, out, x, &mean, &rstd, given[WEIGHT] ? given[WEIGHT] : &one,
-           given[BIAS] ? given[BIAS] : &nothing);
-    FH_TRY(save(call, a->saveMean, a->training, &mean));
-    FH_TRY(save(call, a->saveInvstd, a->training, &rstd));
+    fh_view rstd = inverse_root(call->plan, ACL_DOUBLE, &variance, a->eps);
+    fh_builder b;
+    fh_build(&b, call->plan);
+    fh_term y =
+        fh_apply_to_views(&b, FH_FORMULA_standardized, ACL_DOUBLE, 3, (const fh_view *[]){x, &mean, &rstd});
+    fh_term weight = fh_load(&b, given[WEIGHT] ? given[WEIGHT] : &one);
+    fh_store(&b, out,
+             FH_APPLY(&b, fma, ACL_DOUBLE, y, weight, fh_load(&b, given[BIAS] ? given[BIAS] : &nothing)));
+    fh_map_program(&b);
+    FH_TRY(save(call, a->saveMean, a->training, real, &mean));
+    FH_TRY(save(call, a->saveInvstd, a->training, real, &rstd));
     double length = (double)fh_reduced_length(&x->shape, all_but_channels);
     if (a->training && length > 0) {
         update_running(call->plan, given[MEAN], &mean, a->momentum, 1);
