@@ -75,9 +75,9 @@ static aclnnStatus plan_fixed_exponent(fh_call *call, const fh_view *base, const
     return fh_elementwise(call, whole ? FH_FORMULA_pow_whole : FH_FORMULA_pow, compute, 2, inputs, 0);
 }
 
-static aclnnStatus plan_fixed_base(fh_call *call, const aclnnPowScalarTensor_arguments *a)
+static aclnnStatus plan_fixed_base(fh_call *call, const fh_view *base, const fh_view *exponent)
 {
-    const fh_view *base = a->self, *exponent = a->exponent, *inputs[] = {base, exponent};
+    const fh_view *inputs[] = {base, exponent};
     aclDataType compute;
     FH_TRY(fh_common_dtype(call, 2, inputs, 0, &compute));
     if (fh_scalar_is(base, 2) && fh_dtype_kind(compute) == FH_KIND_FLOAT)

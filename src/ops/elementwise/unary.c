@@ -3,22 +3,41 @@
 #include <math.h>
 
 #include "ops/core/declare.h"
+#include "ops/core/scalar.h"
 
 static bool is_whole(const fh_view *view)
 {
     return fh_dtype_kind(view->dtype) < FH_KIND_FLOAT;
 }
 
-/*  Integers are whole already. */
+/* Integers are whole already. */
 static aclnnStatus plan_rounding(fh_call *call, const fh_view *self, fh_formula formula)
 {
     if (!is_whole(self))
-        return fh_map_inputs(call, formula, call->op->rule);
+        return FH_ELEMENTWISE(call, formula, self->dtype, self);
     fh_view zero = fh_view_integer(0);
     return fh_pass_through(call, self->dtype, &self->shape, formula == FH_FORMULA_frac ? &zero : self);
 }
 
-/*  Integers are all finite, and only signed ones have a sign bit. */
+static aclnnStatus plan_round_off(fh_call *call, const aclnnForeachRoundOffNumberV2_arguments *a)
+{
+    static const struct {
+        int mode;
+        fh_formula formula;
+    } modes[] = {{1, FH_FORMULA_round},
+                 {2, FH_FORMULA_floor},
+                 {3, FH_FORMULA_ceil},
+                 {5, FH_FORMULA_trunc},
+                 {7, FH_FORMULA_frac}};
+    for (int i = 0; i < FH_COUNT(modes); i++)
+        if (fh_scalar_is(a->roundMode, modes[i].mode))
+            return plan_rounding(call, a->x, modes[i].formula);
+    return fh_reject(call,
+                     "roundMode is %g; it must be 1 (nearest), 2 (floor), 3 (ceil), 5 (trunc) or 7 (frac)",
+                     fh_scalar_real(a->roundMode));
+}
+
+/* Integers are all finite, and only signed ones have a sign bit. */
 static aclnnStatus plan_classify(fh_call *call, const fh_view *self, fh_formula predicate)
 {
     if (!is_whole(self))

@@ -1,0 +1,39 @@
+"""Each Foreach operator is reached from PyTorch, and gives the CPU's results."""
+
+import pytest
+import torch
+
+X, Y, Z = ([torch.rand(shape) * 0.8 + 0.1 for shape in ((3, 70), (5,), (2, 2))] for _ in range(3))
+SCALARS = [2.0, 0.5, 3.0]
+UNARY = (
+    "abs acos asin atan ceil cos cosh erf erfc exp expm1 floor frac log log10 log1p log2 neg reciprocal round"
+)
+UNARY += " sigmoid sign sin sinh sqrt tan tanh trunc"
+BINARY = ["add", "sub", "mul", "div", "maximum", "minimum", "pow"]
+CALLS = [
+    *((name, [X]) for name in UNARY.split()),
+    *((name, [X, other]) for name in BINARY for other in (Y, 0.75, SCALARS)),
+    ("pow", [1.5, X]),
+    ("lerp", [X, Y, Z]),
+    ("lerp", [X, Y, 0.25]),
+    ("addcmul", [X, Y, Z, 0.5]),
+    ("addcdiv", [X, Y, Z, 0.5]),
+]
+
+
+def copied(argument, device):
+    if isinstance(argument, list):
+        return [copied(member, device) for member in argument]
+    return argument.to(device, copy=True) if torch.is_tensor(argument) else argument
+
+
+@pytest.mark.parametrize(("name", "arguments"), CALLS, ids=[name for name, _ in CALLS])
+def test_twin(name, arguments):
+    expected = getattr(torch, f"_foreach_{name}")(*arguments)
+    moved = copied(arguments, "npu")
+    torch.testing.assert_close(
+        copied(list(getattr(torch, f"_foreach_{name}")(*moved)), "cpu"), list(expected)
+    )
+    if arguments[0] is X:
+        getattr(torch, f"_foreach_{name}_")(*moved)
+        torch.testing.assert_close(copied(moved[0], "cpu"), list(expected))
