@@ -182,7 +182,7 @@ def test_the_tarball_and_the_deb(tmp_path):
     assert_self_contained(unpacked)
     assert PASSED in shell(unpacked / "bin" / "foothill", "run", C_CLIENT)
 
-    assert "libgomp1" in shell("dpkg-deb", "--field", deb, "Depends")
+    assert "libc6" in shell("dpkg-deb", "--field", deb, "Depends")
     shell("dpkg-deb", "--extract", deb, tmp_path / "system")
     assert (tmp_path / "system/usr/bin/foothill").readlink() == Path("/opt/foothill/bin/foothill")
     assert PASSED in shell(tmp_path / "system/opt/foothill/bin/foothill", "run", C_CLIENT)
