@@ -319,3 +319,8 @@ def test_a_tensor_on_a_foreign_device_is_refused(monkeypatch):
     monkeypatch.setattr(torch.utils.dlpack, "to_dlpack", as_rocm)
     with pytest.raises(ValueError, match="DLPack type 10"):
         foothill.cos(X)
+
+
+def test_searchsorted_of_a_number_has_no_dimensions():
+    place = foothill.searchsorted(np.arange(5.0), 2.5)
+    assert (place.shape, place) == ((), 3)

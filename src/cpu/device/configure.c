@@ -4,10 +4,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/setting.h"
 #include "cpu/device/isa.h"
 #include "cpu/device/parallel.h"
 #include "cpu/device/quota.h"
@@ -31,23 +33,18 @@ static int threads;
 static char runnable[64];
 static enum { UNREAD, GOOD, BAD_ISA, BAD_THREADS } _Atomic state;
 
-static const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
 static bool choose_isa(void)
 {
     const bool can_run[] = {FH_EACH_ISA(CAN_RUN, )};
-    const char *wanted = setting("FOOTHILL_ISA");
+    fh_setting setting = fh_setting_of("FOOTHILL_ISA");
+    const char *wanted = setting.text;
     bool found = false;
     char *end = runnable;
     for (int i = 0; i < FH_COUNT(isa_names); i++) {
         if (!can_run[i])
             continue;
         end = stpcpy(stpcpy(end, end == runnable ? "" : ", "), isa_names[i]);
-        if (!*wanted || strcmp(wanted, isa_names[i]) == 0) {
+        if (!*wanted || strcasecmp(wanted, isa_names[i]) == 0) {
             fh_cpu_isa = i;
             found = true;
         }
@@ -67,15 +64,17 @@ static long usable_cpus(void)
 /* OMP_NUM_THREADS is a list, whose first number counts. It is not ours to refuse, so a bad one is ignored. */
 static long default_threads(void)
 {
+    fh_setting setting = fh_setting_of("OMP_NUM_THREADS");
     char *end;
-    long count = strtol(setting("OMP_NUM_THREADS"), &end, 10);
+    long count = strtol(setting.text, &end, 10);
     end += strspn(end, " \t");
     return count >= 1 && (!*end || *end == ',') ? count : usable_cpus();
 }
 
 static bool choose_threads(void)
 {
-    const char *wanted = setting("FOOTHILL_THREADS");
+    fh_setting setting = fh_setting_of("FOOTHILL_THREADS");
+    const char *wanted = setting.text;
     if (!*wanted) {
         long count = default_threads();
         threads = (int)FH_MIN(count, FH_MOST_THREADS);
@@ -100,11 +99,11 @@ aclError fh_cpu_configure(void)
     pthread_once(&once, read_settings);
     if (state == BAD_ISA)
         return fh_fail(ACL_ERROR_INVALID_PARAM, "FOOTHILL_ISA is \"%s\"; this machine can run: %s",
-                       setting("FOOTHILL_ISA"), runnable);
+                       fh_setting_of("FOOTHILL_ISA").text, runnable);
     if (state == BAD_THREADS)
         return fh_fail(ACL_ERROR_INVALID_PARAM,
                        "FOOTHILL_THREADS is \"%s\"; it must be a whole number from 1 to %d",
-                       setting("FOOTHILL_THREADS"), FH_MOST_THREADS);
+                       fh_setting_of("FOOTHILL_THREADS").text, FH_MOST_THREADS);
     return ACL_SUCCESS;
 }
 

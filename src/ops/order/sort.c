@@ -62,9 +62,10 @@ static aclnnStatus plan_searchsorted(fh_call *call, const fh_view *sorted, const
     FH_TRY(fh_require_shape(call, sorter, &sorted->shape));
     FH_REQUIRE(call, !narrow || sorted->shape.dim[last] <= INT32_MAX,
                "outInt32 is true, but sortedSequence is longer than 2^31 - 1");
-    FH_TRY(fh_result(call, narrow ? ACL_INT32 : ACL_INT64, &values.shape,
+    FH_TRY(fh_result(call, narrow ? ACL_INT32 : ACL_INT64, &self->shape,
                      FH_SAME_DTYPE | (scalar ? FH_SAME_COUNT : 0), &out));
-    fh_search(call->plan, compute, out, &values, sorted, sorter, right);
+    fh_view places = scalar ? fh_view_at_least_1d(out) : *out;
+    fh_search(call->plan, compute, &places, &values, sorted, sorter, right);
     return ACLNN_SUCCESS;
 }
 
