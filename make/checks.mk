@@ -41,7 +41,7 @@ fuzz:
 		-DFOOTHILL_SANITIZE=$(ADDRESS) -DFOOTHILL_ISAS=$(FUZZ_ISA))
 	cd "$(BUILD)/fuzz" && for target in $(FUZZ_TARGETS); do for mode in 0 1; do \
 		mkdir -p corpus/$$target$$mode && \
-		FOOTHILL_CHECK=$$mode FOOTHILL_THREADS=2  tests/fuzz/fuzz_$$target \
+		FOOTHILL_CHECK=$$mode FOOTHILL_THREADS=2 tests/fuzz/fuzz_$$target \
 			-max_total_time=$(FUZZ_SECONDS) -max_len=$$([ $$target = runtime ] && echo 600 || echo 32) \
 			-len_control=0 -timeout=30 -rss_limit_mb=4096 -detect_leaks=0 -use_cmp=0 -use_memmem=0 \
 			-entropic_scale_per_exec_time=1 -print_funcs=0 -artifact_prefix=$$target$$mode- $(ARGS) corpus/$$target$$mode || exit; \

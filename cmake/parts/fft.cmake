@@ -16,6 +16,11 @@ set_target_properties(foothill_fft PROPERTIES
     COMPILE_OPTIONS "-O3;-Wall;-Wextra;-ffp-contract=off;$<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>"
     LINK_OPTIONS "" CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${FOOTHILL_ROOT}/lib64")
 add_dependencies(foothill foothill_fft)
+# The module holds KISS FFT's code, so its notice goes with it.
+find_file(KISSFFT_NOTICE copyright PATHS /usr/share/doc/libkissfft-dev NO_DEFAULT_PATH)
+if(KISSFFT_NOTICE)
+    configure_file("${KISSFFT_NOTICE}" "${FOOTHILL_ROOT}/share/doc/foothill/LICENSE.kissfft" COPYONLY)
+endif()
 if(FOOTHILL_TESTS) # this one links the library's objects
     cmake_language(DEFER CALL set_target_properties test_internals PROPERTIES BUILD_RPATH "${FOOTHILL_ROOT}/lib64")
 endif()

@@ -173,6 +173,7 @@ static example_argument generic_argument(const foothillParameter *parameter, con
     case FOOTHILL_TENSOR_LIST:
         return (example_argument){!(parameter->flags & FOOTHILL_READ), 2, {rows, COLUMNS}, .members = 2};
     case FOOTHILL_SCALAR:
+    case FOOTHILL_SCALAR_LIST:
         return (example_argument){.values = {3}, .real = 0.75, .whole = !f->exponent_bits};
     case FOOTHILL_DTYPE:
         return (example_argument){.values = {f->dtype}};
@@ -188,6 +189,12 @@ static aclBoolArray *create_bools(const int64_t *values, int count)
     for (int i = 0; i < count; i++)
         flags[i] = values[i] != 0;
     return aclCreateBoolArray(flags, count);
+}
+
+static aclScalar *create_scalar(example_argument *wanted)
+{
+    return wanted->whole ? aclCreateScalar(wanted->values, ACL_INT64)
+                         : aclCreateScalar(&(float){(float)wanted->real}, ACL_FLOAT);
 }
 
 static foothillArgument make_argument(call *c, const foothillParameter *parameter, const format *f)
@@ -207,9 +214,11 @@ static foothillArgument make_argument(call *c, const foothillParameter *paramete
         return (foothillArgument){.pointer = aclCreateTensorList(members, wanted.members)};
     }
     case FOOTHILL_SCALAR:
-        return (foothillArgument){.pointer = wanted.whole
-                                                 ? aclCreateScalar(wanted.values, ACL_INT64)
-                                                 : aclCreateScalar(&(float){(float)wanted.real}, ACL_FLOAT)};
+        return (foothillArgument){.pointer = create_scalar(&wanted)};
+    case FOOTHILL_SCALAR_LIST:
+        return (foothillArgument){
+            .pointer = aclCreateScalarList(
+                (const aclScalar *[]){create_scalar(&wanted), create_scalar(&wanted)}, 2)};
     case FOOTHILL_INT_ARRAY:
         return (foothillArgument){.pointer = aclCreateIntArray(wanted.values, wanted.count)};
     case FOOTHILL_BOOL_ARRAY:
@@ -230,6 +239,8 @@ static void destroy_arguments(call *c, const foothillOperator *op, const foothil
             aclDestroyTensorList(arguments[i].pointer);
         else if (op->parameters[i].kind == FOOTHILL_SCALAR)
             aclDestroyScalar(arguments[i].pointer);
+        else if (op->parameters[i].kind == FOOTHILL_SCALAR_LIST)
+            aclDestroyScalarList(arguments[i].pointer);
         else if (op->parameters[i].kind == FOOTHILL_INT_ARRAY)
             aclDestroyIntArray(arguments[i].pointer);
         else if (op->parameters[i].kind == FOOTHILL_BOOL_ARRAY)

@@ -146,7 +146,7 @@ static const struct {
      CONVOLUTION "gradOutput=[R,4,9,12]~ input=[R,3,9,11]~ weight=[4,3,3,2]~ outputMask=[1,1,1]"},
     {"FlashAttentionScore?(Grad)", "?=- *=[R,4,7,8]~ keepProb=1 headNum=4 inputLayout=BNSD sparseMode=2 "
                                    "attenMaskOptional=[7,7]<2 softmaxSum=[R,4,7,8]+"},
-    {"ForeachAdd*V2", "out=2x[R,67]"},
+    {"Foreach!(MulScalar|NonFinite*)", "out=2x[R,67] roundMode=1"},
     {"ForeachNonFiniteCheckAndUnscale", "*=[1]~"},
     {"GeluBackwardV2", "approximate=none"},
     {"GroupNormBackward",

@@ -169,6 +169,7 @@ static void guess_argument(const guesser *g, const foothillParameter *parameter,
     } else if (parameter->kind == FOOTHILL_DTYPE) {
         argument->values[0] = one_in(random, 3) ? choose(random, ACL_FLOAT4_E1M2 + 2) - 1 : g->dtype;
     } else {
+        argument->count = g->members; /* of a list of scalars */
         argument->values[0] = strstr(parameter->type, "ool") ? choose(random, 2) : guess_integer(g);
         argument->real = CHOOSE(random, double, 0, 1e-5, 0.25, 0.5, 1, 1, 2, 3, -1, 10);
         argument->dtype = CHOOSE(random, aclDataType, g->dtype, ACL_FLOAT, ACL_DOUBLE, ACL_INT64, ACL_INT32);

@@ -95,7 +95,12 @@ static const void *create_object(const argument_sketch *argument, const foothill
         return aclCreateBoolArray(flags, argument->count);
     }
     write_element(value, argument->dtype, argument->values[0], argument->real);
-    return aclCreateScalar(value, argument->dtype);
+    if (parameter->kind == FOOTHILL_SCALAR)
+        return aclCreateScalar(value, argument->dtype);
+    const aclScalar *members[MAX_VALUES];
+    for (int i = 0; i < argument->count; i++)
+        members[i] = aclCreateScalar(value, argument->dtype);
+    return aclCreateScalarList(members, argument->count);
 }
 
 /* Values are not narrowed to their C types, since foothillPlan takes any. */
@@ -123,6 +128,8 @@ void destroy_arguments(const sketch *call, const foothillArgument *arguments)
             aclDestroyTensorList(arguments[p].pointer);
         else if (kind == FOOTHILL_SCALAR)
             aclDestroyScalar(arguments[p].pointer);
+        else if (kind == FOOTHILL_SCALAR_LIST)
+            aclDestroyScalarList(arguments[p].pointer);
         else if (kind == FOOTHILL_INT_ARRAY)
             aclDestroyIntArray(arguments[p].pointer);
         else if (kind == FOOTHILL_BOOL_ARRAY)
