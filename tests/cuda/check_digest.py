@@ -21,10 +21,12 @@ DTYPES = [
 
 # The operators that combine floats with a reduction, a scan or a norm, which the GPU does in another order.
 REORDERING = """
-    AddRmsNorm AvgPool2d BatchNormStats CdistBackward Cumsum CumsumV2 Dot ExpSegsumBackward GlobalAveragePool
-    GroupNorm GroupedBiasAddGrad GroupedBiasAddGradV2 LayerNorm LogSumExp Mean MeanV2 Norm Prod ProdDim
-    ReduceLogSum ReduceNansum ReduceSum ReplicationPad2dBackward ReplicationPad3dBackward RmsNorm Softmax
-    SoftmaxCrossEntropyWithLogits Std StdMeanCorrection Trace Var VarCorrection VarMean
+    AdaptiveAvgPool2d AdaptiveAvgPool3d AddRmsNorm AvgPool2d AvgPool3d BatchNormStats Cdist CdistBackward
+    Cumsum CumsumV2 Dot EmbeddingRenorm ExpSegsum ExpSegsumBackward GlobalAveragePool GroupNorm
+    GroupNormBackward GroupedBiasAddGrad GroupedBiasAddGradV2 LayerNorm LayerNormBackward LogSoftmax
+    LogSoftmaxBackward LogSumExp Mean MeanV2 NLLLoss2d Norm Pdist PdistForward Prod ProdDim ReduceLogSum
+    ReduceNansum ReduceSum ReplicationPad2dBackward ReplicationPad3dBackward RmsNorm Softmax SoftmaxBackward
+    SoftmaxCrossEntropyWithLogits Std StdMeanCorrection Trace UpsampleBicubic2d Var VarCorrection VarMean
 """
 
 
