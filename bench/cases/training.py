@@ -52,13 +52,14 @@ def row_cases(dtype: str, shape: tuple[int, int]) -> Iterator[tuple[str, list[An
 
 def layer_cases() -> Iterator[Case]:
     shape = (2, 8, 1024, 64)
-    heads, statistics = Data(shape, "f32"), [Output((*shape[:3], 8)) for _ in range(2)]
+    heads, statistics = Data(shape, "f32", -1, 1), [Output((*shape[:3], 8)) for _ in range(2)]
     options = [None, 0.125, 1.0, NO_LIMIT, 0, 8, "BNSD", 0, 2]
     yield Case(
         "FlashAttentionScore", "f32 causal 2x8x1024x64", [TRAINING],
         [heads, heads, heads, None, None, None, Data((1, 1), "bool"), *options,
          *statistics, None, Output(shape)],
         torch=lambda q, k, v, *_: functional.scaled_dot_product_attention(q, k, v, is_causal=True),
+        check=lambda ours, theirs: torch.allclose(ours[-1], theirs[0], atol=1e-4),
     )  # fmt: skip
     images, kernel = (8, 64, 28, 28), (64, 64, 3, 3)
     geometry = [[64], [1, 1], [1, 1], [1, 1], False, [0, 0], 1]
