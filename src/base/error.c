@@ -69,6 +69,17 @@ const char *fh_error_text(void)
     return own ? own->latest : "out of host memory";
 }
 
+int fh_last_error(void)
+{
+    return last_error;
+}
+
+void fh_withdraw_failure(int last_error_before)
+{
+    last_error = last_error_before;
+    has_text = false;
+}
+
 const char *aclGetRecentErrMsg(void)
 {
     if (!has_text)

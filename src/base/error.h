@@ -7,6 +7,11 @@ int fh_fail(int code, const char *format, ...) __attribute__((cold, format(print
 /* The text of this thread's latest failure; "" if it has been taken. */
 const char *fh_error_text(void);
 
+/* For a failure that the call overcomes: the first, before it, gives what the second needs to take it back.
+ */
+int fh_last_error(void);
+void fh_withdraw_failure(int last_error_before);
+
 /* Returns the status of `call` from the enclosing function unless it is 0. */
 #define FH_TRY(call)                           \
     do {                                       \

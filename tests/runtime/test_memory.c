@@ -267,6 +267,77 @@ TEST(unmapping_waits_only_for_work_that_uses_the_mapping)
     SUCCEEDS(aclrtReleaseMemAddress(base));
 }
 
+typedef struct unmapping {
+    void *address;
+    aclError status;
+} unmapping;
+
+static void unmap_now(void *request)
+{
+    unmapping *own = request;
+    own->status = aclrtUnmapMem(own->address);
+}
+
+TEST(a_host_function_cannot_unmap_what_queued_work_needs)
+{
+    aclrtPhysicalMemProp properties = {.location = {0, ACL_MEM_LOCATION_TYPE_DEVICE}};
+    aclrtDrvMemHandle block = NULL;
+    unmapping request = {0};
+    SUCCEEDS(aclrtReserveMemAddress(&request.address, GRANULE, 0, NULL, 0));
+    SUCCEEDS(aclrtMallocPhysical(&block, GRANULE, &properties, 0));
+    SUCCEEDS(aclrtMapMem(request.address, GRANULE, 0, block, 0));
+    aclrtStream held = new_stream();
+    gate closed;
+    close_gate(&closed, held);
+    SUCCEEDS(aclrtLaunchHostFunc(held, unmap_now, &request));
+    SUCCEEDS(aclrtMemsetAsync(request.address, 1, 7, 1, held));
+    open_gate(&closed);
+    SUCCEEDS(aclrtDestroyStream(held));
+    assert_int_equal(request.status, ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
+    assert_int_equal(first_byte(request.address), 7);
+    SUCCEEDS(aclrtUnmapMem(request.address));
+    SUCCEEDS(aclrtFreePhysical(block));
+    SUCCEEDS(aclrtReleaseMemAddress(request.address));
+}
+
+static void allow_more_addresses(size_t bytes)
+{
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "re");
+    assert_non_null(fgets(line, sizeof line, file));
+    fclose(file);
+    rlim_t limit = strtoull(line, NULL, 10) * getpagesize() + bytes;
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}), 0);
+}
+
+static void allocate_pieces_and_then_the_whole(void)
+{
+    static void *pieces[400];
+    allow_more_addresses(600 * MIB);
+    for (size_t i = 0; i < COUNT(pieces); i++)
+        pieces[i] = new_memory(MIB - 64);
+    for (size_t i = 0; i < COUNT(pieces); i++)
+        SUCCEEDS(aclrtFree(pieces[i]));
+    SUCCEEDS(aclrtMemset(new_memory(400 * MIB), 1, 0, 1));
+    _exit(0);
+}
+
+static void reserve_two_sizes_in_turn(void)
+{
+    void *base = NULL;
+    SUCCEEDS(aclrtReserveMemAddress(&base, (size_t)8 << 30, 0, NULL, 0));
+    SUCCEEDS(aclrtReleaseMemAddress(base));
+    allow_more_addresses(600 * MIB);
+    SUCCEEDS(aclrtReserveMemAddress(&base, (size_t)4 << 30, 0, NULL, 0));
+    _exit(0);
+}
+
+TEST(freed_addresses_serve_other_sizes_when_there_are_no_more)
+{
+    expect_exit(in_child(allocate_pieces_and_then_the_whole, NULL), 0);
+    expect_exit(in_child(reserve_two_sizes_in_turn, NULL), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +354,8 @@ int main(void)
         cmocka_unit_test(a_stream_that_is_held_up_keeps_no_block_of_another_from_reuse),
         cmocka_unit_test(physical_memory_takes_no_file_descriptors),
         cmocka_unit_test(unmapping_waits_only_for_work_that_uses_the_mapping),
+        cmocka_unit_test(a_host_function_cannot_unmap_what_queued_work_needs),
+        cmocka_unit_test(freed_addresses_serve_other_sizes_when_there_are_no_more),
     };
     return cmocka_run_group_tests(tests, start_device, stop_device);
 }

@@ -82,6 +82,9 @@ static void run_one_device_out_of_memory(void)
 {
     SUCCEEDS(aclrtSetDevice(1));
     void *most = new_memory(97 * MIB), *more = NULL;
+    assert_int_equal(aclrtPeekAtLastError(ACL_RT_THREAD_LEVEL),
+                     ACL_SUCCESS); /* it fitted at the second try */
+    assert_null(aclGetRecentErrMsg());
     FAILS(ACL_ERROR_RT_MEMORY_ALLOCATION, "of the device's 104857600 are in use",
           aclrtMalloc(&more, 4 * MIB, 0));
     assert_in_range(free_memory(), 2 * MIB, 3 * MIB);

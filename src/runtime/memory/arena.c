@@ -9,13 +9,16 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { NO_MEMORY = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+/* Without MAP_NORESERVE, so that the system refuses to make writable what it could never provide. */
+enum { PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
+#define LEAST_RETURNED ((size_t)128 << 10) /* when addresses are scarce */
 #define CHUNK (2 * FH_GRANULE)
 #define LARGEST_KEPT ((size_t)256 << 30) /* a few larger ranges could use up the address space */
 
 /* The addresses of one block at a time. A large slot is a range to itself; others are cut from chunks. */
 typedef struct slot {
     fh_memory range;
+    bool is_cut;
     struct slot *next_idle;
 } slot;
 
@@ -26,9 +29,12 @@ static size_t uncut_bytes;
 
 static char *map_aligned(size_t size, int protection)
 {
-    char *mapped = mmap(NULL, size + FH_GRANULE, protection, NO_MEMORY, -1, 0);
+    bool large = size >= FH_GRANULE;
+    char *mapped = mmap(NULL, size + large * FH_GRANULE, protection, PRIVATE, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
+    if (!large)
+        return mapped;
     size_t lead = -(uintptr_t)mapped % FH_GRANULE;
     if (lead)
         munmap(mapped, lead);
@@ -36,10 +42,31 @@ static char *map_aligned(size_t size, int protection)
     return mapped + lead;
 }
 
+static void destroy_range(slot *own)
+{
+    fh_range_unregister(&own->range);
+    munmap(own->range.address, own->range.capacity);
+    free(own);
+}
+
+/* The last resort, when the process is out of addresses or mappings. Returns whether there were any. */
+static bool destroy_idle_ranges(void)
+{
+    bool any = false;
+    for (int c = fh_size_class(FH_GRANULE); c < FH_SIZE_CLASSES; c++)
+        for (slot *own = NULL; (own = idle[c]); any = true) {
+            idle[c] = own->next_idle;
+            destroy_range(own);
+        }
+    return any;
+}
+
 static slot *new_range(size_t size, int protection)
 {
     slot *made = malloc(sizeof *made);
     char *address = made ? map_aligned(size, protection) : NULL;
+    if (made && !address && destroy_idle_ranges())
+        address = map_aligned(size, protection);
     if (address) {
         *made = (slot){.range = {.address = address, .capacity = size}};
         if (fh_range_register(&made->range))
@@ -62,20 +89,10 @@ static slot *cut(size_t size)
     slot *made = malloc(sizeof *made);
     if (!made)
         return NULL;
-    *made = (slot){.range = {.address = uncut, .capacity = size}};
+    *made = (slot){.range = {.address = uncut, .capacity = size}, .is_cut = true};
     uncut += size;
     uncut_bytes -= size;
     return made;
-}
-
-static slot *take_slot(size_t size)
-{
-    FH_LOCKED(FH_LOCK_MEMORY);
-    slot **first = &idle[fh_size_class(size)], *taken = *first;
-    if (!taken)
-        return size < FH_GRANULE ? cut(size) : new_range(size, PROT_NONE);
-    *first = taken->next_idle;
-    return taken;
 }
 
 /* Under `ulimit -v` the client may need the addresses itself. */
@@ -85,12 +102,27 @@ static bool addresses_are_scarce(void)
     return getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
 }
 
-/* Gives the slot's pages back. False if its addresses should go too. */
-static bool vacate(const fh_memory *range)
+static slot *take_slot(size_t size)
 {
-    if (range->capacity >= FH_GRANULE)
-        return range->capacity <= LARGEST_KEPT && !addresses_are_scarce() &&
-               mmap(range->address, range->capacity, PROT_NONE, NO_MEMORY | MAP_FIXED, -1, 0) != MAP_FAILED;
+    FH_LOCKED(FH_LOCK_MEMORY);
+    slot **first = &idle[fh_size_class(size)], *taken = *first;
+    if (taken) {
+        *first = taken->next_idle;
+        return taken;
+    }
+    if (size >= FH_GRANULE)
+        return new_range(size, PROT_NONE);
+    return size >= LEAST_RETURNED && addresses_are_scarce() ? new_range(size, PROT_READ | PROT_WRITE)
+                                                            : cut(size);
+}
+
+/* Gives the slot's pages back. False if its addresses should go too. */
+static bool vacate(const slot *own)
+{
+    const fh_memory *range = &own->range;
+    if (!own->is_cut)
+        return range->capacity >= FH_GRANULE && range->capacity <= LARGEST_KEPT && !addresses_are_scarce() &&
+               mmap(range->address, range->capacity, PROT_NONE, PRIVATE | MAP_FIXED, -1, 0) != MAP_FAILED;
     size_t page = getpagesize(), lead = -(uintptr_t)range->address % page;
     if (range->capacity >= lead + page)
         madvise(range->address + lead, (range->capacity - lead) / page * page, MADV_DONTNEED);
@@ -100,16 +132,14 @@ static bool vacate(const fh_memory *range)
 void fh_arena_release(const fh_memory *memory)
 {
     slot *own = memory->native.pointer;
-    bool keeps = vacate(&own->range);
+    bool keeps = vacate(own);
     FH_LOCKED(FH_LOCK_MEMORY);
     if (keeps) {
         slot **first = &idle[fh_size_class(own->range.capacity)];
         own->next_idle = *first;
         *first = own;
     } else {
-        fh_range_unregister(&own->range);
-        munmap(own->range.address, own->range.capacity);
-        free(own);
+        destroy_range(own);
     }
 }
 
@@ -124,10 +154,9 @@ bool fh_arena_allocate(fh_memory *memory)
     memory->native.pointer = taken;
     if (!large || memory->kind == FH_MEMORY_RESERVED)
         return true;
-    /* Without MAP_NORESERVE, so that the system refuses what it could never provide. */
+    /* A refused mmap with MAP_FIXED may leave a hole, which another thread could be given. */
     size = FH_ROUND_UP(memory->capacity, FH_GRANULE);
-    if (mmap(memory->address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
-        MAP_FAILED) {
+    if (mprotect(memory->address, size, PROT_READ | PROT_WRITE) != 0) {
         fh_arena_release(memory);
         memory->address = NULL;
         return false;

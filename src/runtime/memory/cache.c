@@ -151,8 +151,10 @@ static void *reuse(const fh_memory *wanted, size_t size, size_t usable)
 
 aclError fh_memory_obtain(const char *call, fh_memory *memory, size_t least)
 {
+    int last_error = fh_last_error();
     if (fh_config.backend->allocate(memory) == ACL_SUCCESS)
         return ACL_SUCCESS;
+    fh_withdraw_failure(last_error);
     fh_device_drain(memory->device);
     fh_memory_trim();
     memory->capacity = least;

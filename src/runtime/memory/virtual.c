@@ -172,7 +172,7 @@ aclError aclrtUnmapMem(void *virPtr)
     size_t offset = (char *)virPtr - reserved.address;
     if (fh_config.checking)
         fh_check_before_unmap(&reserved, offset, size);
-    fh_queues_drain(virPtr, size);
+    FH_TRY(fh_queues_drain(virPtr, size));
     FH_TRY(fh_config.backend->unmap(&reserved, offset, size));
     remove_mapping(virPtr);
     return ACL_SUCCESS;

@@ -31,9 +31,9 @@ aclError fh_queue_wait(fh_queue *queue, int32_t timeout);
 aclError fh_device_wait(int device, int32_t timeout);
 
 /* These two leave held work alone, and failures for a wait to return. The first waits for the tasks that use
-   some bytes of the client's, on every device. The second waits only for what one device has been given, and
-   so never for a host function. */
-void fh_queues_drain(const char *address, size_t size);
+   some bytes of the client's, on every device, and fails in a host function if there are any. The second
+   waits only for what one device has been given, and so never for a host function. */
+aclError fh_queues_drain(const char *address, size_t size);
 void fh_device_drain(int device);
 
 /* Lets the held tasks run that fh_check_task numbered up to `tick`. */

@@ -217,8 +217,9 @@ static uint64_t last_use(const device_wait *wait, const fh_queue *queue)
 static aclError drain_queue(const device_wait *wait, fh_queue *queue)
 {
     uint64_t ticket = last_use(wait, queue);
-    if (ticket)
-        fh_wait_for((fh_point){queue, ticket}, -1, FH_NEVER);
+    /* In checking mode the ticket covers a host function that calls this, too. */
+    if (ticket && !(fh_config.checking && fh_is_worker))
+        FH_TRY(fh_wait_for((fh_point){queue, ticket}, -1, FH_NEVER));
     if (queue->native)
         fh_wait_for_running(queue, FH_NEVER);
     return ACL_SUCCESS;
@@ -240,11 +241,12 @@ aclError fh_device_wait(int device, int32_t timeout)
     return for_each_queue(&wait, take_queue_failure);
 }
 
-void fh_queues_drain(const char *address, size_t size)
+aclError fh_queues_drain(const char *address, size_t size)
 {
     fh_range bytes = {.low = (uintptr_t)address, .high = (uintptr_t)address + size};
-    for_each_queue(&(device_wait){.device = FH_ANY_DEVICE, .ticket = fh_queues.last_ticket, .bytes = bytes},
-                   drain_queue);
+    return for_each_queue(
+        &(device_wait){.device = FH_ANY_DEVICE, .ticket = fh_queues.last_ticket, .bytes = bytes},
+        drain_queue);
 }
 
 void fh_device_drain(int device)
