@@ -1,6 +1,7 @@
 /* Allocation, copies, fills and virtual memory. */
 #include "support.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -338,6 +339,24 @@ TEST(freed_addresses_serve_other_sizes_when_there_are_no_more)
     expect_exit(in_child(reserve_two_sizes_in_turn, NULL), 0);
 }
 
+TEST(blocks_smaller_than_a_page_give_their_pages_back)
+{
+    static char *blocks[4000];
+    for (size_t i = 0; i < COUNT(blocks); i++) {
+        blocks[i] = new_memory(3000);
+        SUCCEEDS(aclrtMemset(blocks[i], 1, 1, 1));
+    }
+    for (size_t i = 0; i < COUNT(blocks); i++)
+        SUCCEEDS(aclrtFree(blocks[i]));
+    SUCCEEDS(aclFinalize());
+    SUCCEEDS(aclInit(NULL));
+    SUCCEEDS(aclrtSetDevice(0));
+    char *middle = blocks[COUNT(blocks) / 2];
+    unsigned char resident = 1;
+    assert_int_equal(mincore(middle - (uintptr_t)middle % getpagesize(), 1, &resident), 0);
+    assert_int_equal(resident & 1, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +374,7 @@ int main(void)
         cmocka_unit_test(physical_memory_takes_no_file_descriptors),
         cmocka_unit_test(unmapping_waits_only_for_work_that_uses_the_mapping),
         cmocka_unit_test(a_host_function_cannot_unmap_what_queued_work_needs),
+        cmocka_unit_test(blocks_smaller_than_a_page_give_their_pages_back),
         cmocka_unit_test(freed_addresses_serve_other_sizes_when_there_are_no_more),
     };
     return cmocka_run_group_tests(tests, start_device, stop_device);

@@ -18,12 +18,13 @@ enum { PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 /* The addresses of one block at a time. A large slot is a range to itself; others are cut from chunks. */
 typedef struct slot {
     fh_memory range;
-    bool is_cut;
-    struct slot *next_idle;
+    struct slot *chunk, *next_idle;
+    size_t taken; /* of a chunk: how many of its slots hold a block */
 } slot;
 
 /* FH_LOCK_MEMORY guards these. */
 static slot *idle[FH_SIZE_CLASSES];
+static slot *newest_chunk;
 static char *uncut;
 static size_t uncut_bytes;
 
@@ -80,16 +81,18 @@ static slot *new_range(size_t size, int protection)
 static slot *cut(size_t size)
 {
     if (uncut_bytes < size) {
-        const slot *chunk = new_range(CHUNK, PROT_READ | PROT_WRITE);
+        slot *chunk = new_range(CHUNK, PROT_READ | PROT_WRITE);
         if (!chunk)
             return NULL;
+        newest_chunk = chunk;
         uncut = chunk->range.address;
         uncut_bytes = CHUNK;
     }
     slot *made = malloc(sizeof *made);
     if (!made)
         return NULL;
-    *made = (slot){.range = {.address = uncut, .capacity = size}, .is_cut = true};
+    *made = (slot){.range = {.address = uncut, .capacity = size}, .chunk = newest_chunk};
+    newest_chunk->taken++;
     uncut += size;
     uncut_bytes -= size;
     return made;
@@ -108,6 +111,8 @@ static slot *take_slot(size_t size)
     slot **first = &idle[fh_size_class(size)], *taken = *first;
     if (taken) {
         *first = taken->next_idle;
+        if (taken->chunk)
+            taken->chunk->taken++;
         return taken;
     }
     if (size >= FH_GRANULE)
@@ -120,7 +125,7 @@ static slot *take_slot(size_t size)
 static bool vacate(const slot *own)
 {
     const fh_memory *range = &own->range;
-    if (!own->is_cut)
+    if (!own->chunk)
         return range->capacity >= FH_GRANULE && range->capacity <= LARGEST_KEPT && !addresses_are_scarce() &&
                mmap(range->address, range->capacity, PROT_NONE, PRIVATE | MAP_FIXED, -1, 0) != MAP_FAILED;
     size_t page = getpagesize(), lead = -(uintptr_t)range->address % page;
@@ -134,6 +139,8 @@ void fh_arena_release(const fh_memory *memory)
     slot *own = memory->native.pointer;
     bool keeps = vacate(own);
     FH_LOCKED(FH_LOCK_MEMORY);
+    if (own->chunk && --own->chunk->taken == 0) /* the pages that its slots share */
+        madvise(own->chunk->range.address, CHUNK, MADV_DONTNEED);
     if (keeps) {
         slot **first = &idle[fh_size_class(own->range.capacity)];
         own->next_idle = *first;
