@@ -130,7 +130,7 @@ def test_run_compiles_each_source_in_its_language(root, tmp_path, sources):
         '#include <string>\nextern "C" int util();\nint main() { return util() + std::string("ab").size(); }'
     )
     (tmp_path / "util.c").write_text("#include <acl/acl.h>\nint util(void) { int new = NUMBER; return new; }")
-    flags = ["-std=c++17", "-std=c11", "-Werror", "-D", "NUMBER=7", "-ldl"]
+    flags = ["-std=c++17", "-std=c11", "-fno-rtti", "-Werror", "-D", "NUMBER=7", "-ldl"]
     assert shell(root / "bin" / "foothill", "run", *sources, *flags, cwd=tmp_path, status=9) == ""
 
 
