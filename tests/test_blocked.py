@@ -88,12 +88,35 @@ def test_triangular_solve(dtype, transpose):
     assert_close(x, np.linalg.solve(wide(a.T if transpose else a), wide(b)))
 
 
-def test_inverses_have_the_same_bits_at_any_thread_count():
-    code = """
+SAME_BITS = """
 import hashlib, numpy as np
-a = np.random.default_rng(0).normal(size=(2, 500, 500))
-operators()["Inverse"].run([Tensor(m.shape, "f64", m.ctypes.data) for m in a])
-print(hashlib.sha256(a).hexdigest())
+random = np.random.default_rng(0)
+def show(operator, *arguments):
+    arrays = [a for a in arguments if isinstance(a, np.ndarray)]
+    def described(a):
+        return Tensor(a.shape, f"f{8 * a.itemsize}", a.ctypes.data) if isinstance(a, np.ndarray) else a
+    operators()[operator].run([described(a) for a in arguments])
+    print(operator, [a.shape for a in arrays], hashlib.sha256(b"".join(arrays)).hexdigest())
+def data(dtype, *shape):
+    return random.normal(size=shape).astype(dtype)
+start()
+for t in np.float16, np.float32, np.float64:
+    for m, k, n in [(301, 203, 405), (70, 90, 75), (1, 700, 1101),
+                    (3, 500, 2101), (901, 400, 2), (1101, 40, 999)]:
+        show("Mm", data(t, m, k), data(t, k, n), data(t, m, n), 0)
+    show("BatchMatMul", data(t, 3, 150, 99), data(t, 3, 99, 170), data(t, 3, 150, 170), 0)
+for t in np.float32, np.float64:
+    for batch in 1, 2:
+        a, out = data(t, batch, 401, 401), data(t, batch, 401, 401)
+        show("Inverse", a, out)
+        a = a + a.swapaxes(1, 2) + 100 * np.eye(401, dtype=t)
+        show("LinalgCholesky", a, False, out)
+        show("TriangularSolve", data(t, batch, 401, 401), a, True, False, False, out, a.copy())
 """
-    (printed,) = {python(code, FOOTHILL_THREADS=count).stdout for count in ("1", "3", "16")}
-    assert len(printed) == 65
+
+
+def test_products_and_factors_have_the_same_bits_at_any_thread_count():
+    one, *others = (python(SAME_BITS, FOOTHILL_THREADS=count) for count in ("1", "2", "3", "16"))
+    assert one.returncode == 0, one.stderr
+    for other in others:
+        assert other.stdout.splitlines() == one.stdout.splitlines()

@@ -46,6 +46,18 @@ def test_openblas_brings_no_threads(assert_runs, ours, theirs):
     assert_runs(code, FOOTHILL_THREADS=str(ours), OMP_NUM_THREADS=str(theirs))
 
 
+def test_openblas_brings_no_threads_where_the_client_has_another_openmp(assert_runs, tmp_path):
+    """As a program built with Clang has, or one that imports a wheel with a renamed copy."""
+    runtime = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "libgomp.so.1").read_bytes()
+    (tmp_path / "other.so").write_bytes(runtime.replace(b"libgomp.so.1\0", b"libgomq.so.1\0"))
+    code = f"""
+other = ctypes.CDLL("{tmp_path}/other.so", ctypes.RTLD_GLOBAL)
+assert inverts() and multiplies() and len(threads()) == 3, threads()
+assert other.omp_get_max_threads() == 2
+"""
+    assert_runs(code, FOOTHILL_THREADS="3", OMP_NUM_THREADS="2")
+
+
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_the_clients_thread_count_is_left_alone(assert_runs, count):
     code = f"""
@@ -120,6 +132,15 @@ with address_space_to_spare({mebibytes} << 20):
 assert multiplies()
 """
     assert_runs(code, FOOTHILL_THREADS="4")
+
+
+def test_one_thread_needs_no_address_space_for_the_other_cpus(assert_runs):
+    code = """
+operators()
+with address_space_to_spare(320 << 20):
+    assert multiplies()
+"""
+    assert_runs(code, OMP_NUM_THREADS="1")
 
 
 def test_a_library_that_does_not_load_is_named_with_its_package(tmp_path):

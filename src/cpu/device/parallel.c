@@ -170,9 +170,14 @@ static int hire(int wanted, worker **team)
     return count;
 }
 
+bool fh_worth_sharing(double nanoseconds)
+{
+    return nanoseconds >= 2 * WORK_PER_THREAD;
+}
+
 int fh_threads_for(double nanoseconds)
 {
-    if (nanoseconds < 2 * WORK_PER_THREAD)
+    if (!fh_worth_sharing(nanoseconds))
         return 1;
     double worthwhile = nanoseconds / WORK_PER_THREAD;
     int threads = fh_cpu_threads();

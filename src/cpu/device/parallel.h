@@ -11,6 +11,9 @@ enum { FH_MOST_THREADS = 1024 };
    block of the job has the same. */
 typedef void fh_work(void *job, int64_t begin, int64_t end, int thread);
 
+/* Whether a job that would take one thread about that long repays a second, on any machine. */
+bool fh_worth_sharing(double nanoseconds);
+
 /* How many threads pay off for a job that would take one thread about that long. */
 int fh_threads_for(double nanoseconds);
 

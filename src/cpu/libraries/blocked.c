@@ -11,7 +11,8 @@
 enum { S, D, C, Z, KINDS };
 static const int64_t element_size[KINDS] = {4, 8, 8, 16};
 
-enum { LEAST_BLOCKED = 192 };
+/* Each block of a solve packs the whole triangle, so there are only two until each has LEAST_SOLVED rows. */
+enum { LEAST_BLOCKED = 192, LEAST_SOLVED = 256 };
 
 static fh_blas_functions whole_blas;
 static fh_lapack_functions whole[KINDS];
@@ -99,13 +100,14 @@ static void share(job *j, void (*task)(job *, int, int), int begin, int end)
     j->task = task;
     j->next = begin;
     j->end = end;
-    int threads = FH_MIN(FH_MIN(fh_cpu_threads(), FH_BLAS_MOST_CALLERS), FH_CEIL_DIV(end - begin, j->width));
+    int most = fh_blas_threaded() ? FH_MIN(fh_cpu_threads(), FH_BLAS_MOST_CALLERS) : 1;
+    int threads = FH_MIN(most, FH_CEIL_DIV(end - begin, j->width));
     fh_parallel(threads, threads, take_tasks, j);
 }
 
 static bool is_blocked(int order, int m, int n)
 {
-    return fh_blas_threaded() && order == FH_COLUMN_MAJOR && FH_MIN(m, n) >= LEAST_BLOCKED;
+    return order == FH_COLUMN_MAJOR && FH_MIN(m, n) >= LEAST_BLOCKED;
 }
 
 /* Each block packs the whole of its other factor, so wide ones waste less. */
@@ -265,9 +267,11 @@ static void solve_rows(job *j, int start, int length)
 /* The rows of a solve from the right are independent. False if it is not worth sharing. */
 static bool trsm(const triangle *t, matrix b, int m, int n)
 {
-    if (!fh_blas_threaded() || t->side != FH_RIGHT || m < 64 || (double)m * n * n < 2e6)
+    int least = fh_blas_threaded() ? 64 : LEAST_BLOCKED; /* fewer repay a cut only if threads share them */
+    if (t->side != FH_RIGHT || m < least || (double)m * n * n < 2e6)
         return false;
-    job j = {b, m, n, *t, .width = FH_ROUND_UP(FH_CEIL_DIV(m, fh_cpu_threads()), 32)};
+    int blocks = 2 * FH_MAX(m / (2 * LEAST_SOLVED), 1);
+    job j = {b, m, n, *t, .width = FH_ROUND_UP(FH_CEIL_DIV(m, blocks), 32)};
     share(&j, solve_rows, 0, m);
     return true;
 }

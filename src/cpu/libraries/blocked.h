@@ -1,6 +1,6 @@
 /* LU, Cholesky, inversion and triangular solves of one large matrix, as calls of the library on blocks, which
-   the pool shares out. Where the matrix is small, or fh_blas_threaded is
-   false, each is one call of the library. */
+   the pool shares out if fh_blas_threaded. The blocks, and so the last bits, do not depend on the thread
+   count. A small matrix is one call of the library. */
 #pragma once
 
 #include "cpu/libraries/library.h"

@@ -13,11 +13,14 @@
 /* Upper bounds on a buffer, on the library's code with that of its dependencies, and on a thread's stack. */
 static const size_t BUFFER_BYTES = 129 << 20, CODE_BYTES = 64 << 20, THREAD_BYTES = 9 << 20;
 
+/* OpenBLAS is bound to the OpenMP runtime that it brings, unless the process had one before. */
+enum { BROUGHT, GLOBAL, RUNTIMES };
+
 /* The OpenMP build asks for the calling thread's team size. The pthreads build has one count for the process,
    whose public setter would start its threads. Any of these may be missing. */
 static struct {
-    int (*team_size)(void);
-    void (*set_team_size)(int);
+    int (*team_size[RUNTIMES])(void);
+    void (*set_team_size[RUNTIMES])(int);
     int *process_threads;
     void *(*take_buffer)(int);
     void (*return_buffer)(void *);
@@ -28,7 +31,7 @@ static atomic_int seats;
 static int seated, forking, clients_threads;
 static bool loading;
 
-static FH_THREAD_LOCAL int clients_team_size;
+static FH_THREAD_LOCAL int clients_team_size[RUNTIMES];
 static FH_THREAD_LOCAL bool threaded_here;
 
 /* In pieces, as OpenBLAS asks, since the kernel may refuse one large request and grant the same in parts. */
@@ -44,10 +47,25 @@ static bool can_map(int pieces, size_t size)
     return can;
 }
 
+static long count_in(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value ? strtol(value, NULL, 10) : 0;
+}
+
+/* At most. All builds of OpenBLAS obey OMP_NUM_THREADS, and some prefer a variable of their own. */
+static long expected_threads(void)
+{
+    long cpus = FH_MIN(sysconf(_SC_NPROCESSORS_CONF), FH_BLAS_MOST_CALLERS);
+    long common = count_in("OMP_NUM_THREADS");
+    long own = FH_MAX(count_in("OPENBLAS_NUM_THREADS"), count_in("GOTO_NUM_THREADS"));
+    return common >= 1 ? FH_MIN(FH_MAX(common, own), cpus) : cpus;
+}
+
 /* As it loads, OpenBLAS maps a buffer for each thread that it expects to use. */
 static bool can_load(void)
 {
-    long threads = FH_MIN(sysconf(_SC_NPROCESSORS_CONF), FH_BLAS_MOST_CALLERS);
+    long threads = expected_threads();
     return can_map((int)threads, BUFFER_BYTES + THREAD_BYTES + CODE_BYTES / threads);
 }
 
@@ -57,8 +75,11 @@ static void find_controls(void *library, bool is_new)
     int (*threading)(void) = dlsym(library, "openblas_get_parallel");
     int kind = threading ? threading() : 0;
     if (kind == OPENMP) {
-        openblas.team_size = dlsym(library, "omp_get_max_threads");
-        openblas.set_team_size = dlsym(library, "omp_set_num_threads");
+        for (int r = 0; r < RUNTIMES; r++) {
+            void *scope = r == BROUGHT ? library : RTLD_DEFAULT;
+            openblas.team_size[r] = dlsym(scope, "omp_get_max_threads");
+            openblas.set_team_size[r] = dlsym(scope, "omp_set_num_threads");
+        }
     } else if (kind == PTHREADS) {
         openblas.process_threads = dlsym(library, "blas_cpu_number");
     }
@@ -122,7 +143,7 @@ bool fh_seats_exist(void)
     return seats || add_seat();
 }
 
-static bool sit(bool waits)
+static bool take_seat(bool waits)
 {
     FH_LOCKED(FH_LOCK_BLAS);
     while (forking || (seated == seats && !add_seat())) {
@@ -134,10 +155,18 @@ static bool sit(bool waits)
         clients_threads = *openblas.process_threads;
         *openblas.process_threads = 1;
     }
-    if (openblas.team_size && openblas.set_team_size) {
-        clients_team_size = openblas.team_size();
-        openblas.set_team_size(1);
-    }
+    return true;
+}
+
+static bool sit(bool waits)
+{
+    if (!take_seat(waits))
+        return false;
+    for (int r = 0; r < RUNTIMES; r++)
+        if (openblas.team_size[r] && openblas.set_team_size[r]) {
+            clients_team_size[r] = openblas.team_size[r]();
+            openblas.set_team_size[r](1);
+        }
     return true;
 }
 
@@ -148,8 +177,9 @@ static bool sit_if_free(void)
 
 static void stand(void)
 {
-    if (clients_team_size)
-        openblas.set_team_size(clients_team_size);
+    for (int r = RUNTIMES; r-- > 0;) /* in reverse, since the two may be one */
+        if (clients_team_size[r])
+            openblas.set_team_size[r](clients_team_size[r]);
     FH_LOCKED(FH_LOCK_BLAS);
     /* Any count but 1 is one that the client has set meanwhile. */
     if (--seated == 0 && openblas.process_threads && *openblas.process_threads == 1)

@@ -1,6 +1,6 @@
 /* The matmul primitive. Each thread takes tiles of the output, and adds to them one block of k at a time.
-   Operands that BLAS can use as they lie make one tile for each thread; the others are widened block by
-   block. */
+   Operands that BLAS cannot use as they lie are widened block by block. The last bits that BLAS gives depend
+   on the shape of a tile, so its tiles are chosen without regard to the thread count. */
 #include "cpu/primitives/matmul.h"
 
 #include <limits.h>
@@ -307,6 +307,31 @@ static void cut_tiles(job *j, int threads)
     }
 }
 
+/* How often a tile packs an element of a factor, for each product that it forms. */
+static double packing(const job *j)
+{
+    return 1 / (double)j->axis[M].extent + 1 / (double)j->axis[N].extent;
+}
+
+/* Halves the tiles, for machines with more threads, while that costs one with two no more than about 4%. */
+static void halve_tiles(job *j)
+{
+    bool widens = !j->operand[A].as_it_lies || !j->operand[B].as_it_lies;
+    bool shortens_rows = j->sizes.dim[M] == 1 && !j->operand[B].transposed; /* which gemv streams */
+    double most = packing(j) + 1.0 / (shortens_rows ? 8000 : widens ? 600 : 300);
+    while (count_tiles(j) < FH_BLAS_MOST_CALLERS) {
+        fh_axis *axis = &j->axis[j->axis[M].extent > j->axis[N].extent ? M : N];
+        int64_t extent = axis->extent;
+        if (extent <= 2 * LEAST_TILE)
+            return;
+        fh_axis_cut(axis, FH_ROUND_UP(FH_CEIL_DIV(axis->size, 2 * axis->pieces), LEAST_TILE / 2), 1);
+        if (packing(j) > most || !shares_evenly(count_tiles(j), 2)) {
+            fh_axis_cut(axis, extent, 1);
+            return;
+        }
+    }
+}
+
 static void lay_out_buffers(job *j)
 {
     int64_t extent[] = {j->axis[M].extent, j->axis[N].extent, j->axis[K].extent, 0};
@@ -332,8 +357,14 @@ aclError fh_cpu_matmul(const fh_plan *plan, const fh_step *step)
     fh_axis_cut(&j.batch, 1, 1);
     const int64_t *size = j.sizes.dim;
     double each = 50 + (double)size[N] * (double)size[K] * (0.05 + 0.02 * (double)size[M]);
-    int threads = FH_MIN(fh_threads_for(each * (double)j.batch.count), FH_BLAS_MOST_CALLERS);
-    cut_tiles(&j, threads);
+    double nanoseconds = each * (double)j.batch.count;
+    int threads = FH_MIN(fh_threads_for(nanoseconds), FH_BLAS_MOST_CALLERS);
+    if (j.thin || !fh_worth_sharing(nanoseconds)) {
+        cut_tiles(&j, threads);
+    } else {
+        cut_tiles(&j, 2);
+        halve_tiles(&j);
+    }
     threads = (int)FH_MIN(threads, count_tiles(&j));
 
     lay_out_buffers(&j);
