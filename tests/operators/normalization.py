@@ -74,6 +74,13 @@ def norm(make):
         yield Case([torch.tensor([3.0, 4.0]) * 2.0**100, 2.0, [0], False], torch.tensor(5 * 2.0**100))
 
 
+@cases("LinalgVectorNorm")
+def vector_norm(make):
+    for case in norm(make):
+        dtype = case.out[0] or "f32"
+        yield Case([*case.arguments, dtype], *case.expected, out=dtype, compute=make.dtype, ulps=2, rtol=1e-14)
+
+
 def standardized(x, dims):
     """The result of a layer norm without weights, its mean and its rstd."""
     mean = wide(x).mean(dims, True)
@@ -90,7 +97,7 @@ def factors(make, shape):
     return [make.choice([None, make.tensor(shape), make.tensor(shape, "f32")]) for _ in range(2)]
 
 
-@cases("LayerNorm")
+@cases("LayerNorm", "FastLayerNorm")
 def layer_norm(make):
     for shape, rank in ROWS:
         x, row = make.tensor(shape), shape[-rank:]

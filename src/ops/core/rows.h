@@ -40,6 +40,8 @@
 #define OUT_CONST_OPTIONAL(name, dtypes) \
     FH_HANDLE_PARAMETER(const aclTensor *, name, TENSOR, output, FH_MAY_WRITE, dtypes)
 #define REF(name, dtypes) FH_HANDLE_PARAMETER(aclTensor *, name, TENSOR, view, FH_UPDATE, dtypes)
+#define REF_OPTIONAL(name, dtypes) \
+    FH_HANDLE_PARAMETER(aclTensor *, name, TENSOR, view, FH_UPDATE | FOOTHILL_OPTIONAL, dtypes)
 #define REF_CONST(name, dtypes) FH_HANDLE_PARAMETER(const aclTensor *, name, TENSOR, view, FH_UPDATE, dtypes)
 #define LIST(name, dtypes) \
     FH_HANDLE_PARAMETER(const aclTensorList *, name, TENSOR_LIST, list, FOOTHILL_READ, dtypes)

@@ -221,15 +221,16 @@ static void general_norm(fh_plan *plan, fh_reduction r, double p)
     FH_MAP(plan, norm_of_powers, ACL_DOUBLE, r.out, &sums, &units, &power);
 }
 
-static aclnnStatus plan_norm(fh_call *call, const aclnnNorm_arguments *a)
+static aclnnStatus plan_norm(fh_call *call, const aclnnNorm_arguments *a, aclDataType dtype)
 {
     const fh_view *self = a->self;
     double p = fh_scalar_real(a->pScalar);
-    FH_REQUIRE(call, !isnan(p), "pScalar is NaN; it must be a number or an infinity");
+    FH_REQUIRE(call, !isnan(p), "%s is NaN; it must be a number or an infinity", a->pScalar->name);
     fh_view *out, zero = fh_view_real(0);
-    fh_reduction r = {FH_SUM, fh_statistics_dtype(self), .in = {self}, .formula = FH_FORMULA_abs};
+    fh_reduction r = {FH_SUM, fh_promote(fh_statistics_dtype(self), dtype), .in = {self},
+                      .formula = FH_FORMULA_abs};
     FH_TRY(fh_reduced_dims(call, a->dim, self->shape.rank, &r.dims));
-    FH_TRY(fh_reduced_result(call, a->out, self->dtype, self, r.dims, a->keepdim, &out));
+    FH_TRY(fh_reduced_result(call, a->out, dtype, self, r.dims, a->keepdim, &out));
     r.out = out;
     if (fh_reduced_length(&self->shape, r.dims) == 0) {
         fh_view nothing = fh_view_real(p < 0 ? INFINITY : 0);
@@ -249,6 +250,12 @@ static aclnnStatus plan_norm(fh_call *call, const aclnnNorm_arguments *a)
     }
     fh_reduce_as(call->plan, &r);
     return ACLNN_SUCCESS;
+}
+
+static aclnnStatus plan_vector_norm(fh_call *call, const aclnnLinalgVectorNorm_arguments *a)
+{
+    FH_TRY(fh_require_listed(call, "dtype", a->dtype, FLOATS));
+    return plan_norm(call, &(aclnnNorm_arguments){a->self, a->ord, a->dims, a->keepDims, a->out}, a->dtype);
 }
 
 #include "ops/core/define.h"
