@@ -43,6 +43,8 @@ def copy(make):
         shape = make.shape(elements=300)
         source = drawn(make, sources(make, target), make.broadcastable(shape))
         yield Case([make.empty(shape, target), source], convert(source, target).expand(shape))
+    source = make.tensor((1,))
+    yield Case([make.empty(()), source], source.view(()))
     target = make.empty((3, 4))
     yield Case([target, make.tensor((2, 3, 4))], target, refused=INVALID_PARAMETER)
 

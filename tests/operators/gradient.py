@@ -120,14 +120,15 @@ def elu_backward(make):
     yield Case([g, -1.0, 1.0, 1.0, True, x], x, refused=INVALID_PARAMETER, naming="isResult")
 
 
-@cases("LogSigmoidForward", "LogSigmoidBackward")
+@cases("LogSigmoid", "LogSigmoidForward", "LogSigmoidBackward")
 def log_sigmoid(make):
     g, x = make.tensor((300,)), points(make)
     if make.name == "LogSigmoidBackward":
         yield within_an_ulp(make, [g, x, make.tensor((0,))], lambda g, x: g * logistic(-x), g, x)
     else:
         expected = exactly(lambda x: -mpmath.log1p(mpmath.exp(-x)), x)
-        yield Case([x], expected, None, out=make.dtype, compute=make.dtype, ulps=1, signed_zeros=False)
+        buffer = [None] * (make.name == "LogSigmoidForward")
+        yield Case([x], expected, *buffer, out=make.dtype, compute=make.dtype, ulps=1, signed_zeros=False)
 
 
 @cases("Glu", "GluBackward")

@@ -149,10 +149,10 @@ static aclnnStatus plan_softshrink(fh_call *call, const aclnnSoftshrink_argument
 }
 
 /* It is softplus with a beta of -1. The gradient needs no buffer, so that is neither written nor read. */
-static aclnnStatus plan_log_sigmoid(fh_call *call, const aclnnLogSigmoidForward_arguments *a)
+static aclnnStatus plan_log_sigmoid(fh_call *call, const fh_view *self)
 {
     fh_view beta = fh_view_real(-1), never = fh_view_real(INFINITY);
-    return FH_ELEMENTWISE(call, FH_FORMULA_softplus, a->self->dtype, a->self, &beta, &never);
+    return FH_ELEMENTWISE(call, FH_FORMULA_softplus, self->dtype, self, &beta, &never);
 }
 
 static aclnnStatus plan_log_sigmoid_backward(fh_call *call, const aclnnLogSigmoidBackward_arguments *a)

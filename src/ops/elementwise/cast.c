@@ -12,9 +12,11 @@ static aclnnStatus plan_cast(fh_call *call, const aclnnCast_arguments *a)
 
 static aclnnStatus plan_copy(fh_call *call, const aclnnInplaceCopy_arguments *a)
 {
-    const fh_view *self = a->selfRef, *source = a->src;
-    FH_TRY(fh_require_broadcast(call, source, self));
-    fh_copy(call->plan, self, source);
+    fh_view source = *a->src;
+    if (fh_view_count(&source) == 1) /* torch_npu copies [1] into [] */
+        source.shape.rank = 0;
+    FH_TRY(fh_require_broadcast(call, &source, a->selfRef));
+    fh_copy(call->plan, a->selfRef, &source);
     return ACLNN_SUCCESS;
 }
 
