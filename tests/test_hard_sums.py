@@ -35,15 +35,23 @@ def like(x, *shape):
 
 
 def exact(x):
-    return [mpfr(value) for value in x.double().tolist()]
+    return list(map(mpfr, x.double().tolist()))
 
 
 def assert_near(got, expected, ulps, scales=0):
     """Within so many ULP of the larger of each value and its scale."""
     info = torch.finfo(got.dtype)
     scales = scales if isinstance(scales, list) else [scales] * len(expected)
-    for i, (y, want, scale) in enumerate(zip(got.flatten().tolist(), expected, scales, strict=True)):
-        room = ulps * info.eps * max(abs(mpfr(want)), scale, info.tiny)
+    values = got.flatten().double().numpy()
+    assert len(values) == len(expected) == len(scales)
+    # Only what is not plainly near in f64 is compared in MPFR. The margin covers the rounding to f64.
+    rounded = np.array(expected, dtype=float)
+    with np.errstate(all="ignore"):
+        sizes = np.maximum(np.abs(rounded), np.array(scales, dtype=float)).clip(info.tiny)
+        near = (np.abs(values - rounded) / sizes < ulps * info.eps - 2**-52) & np.isfinite(sizes)
+    for i in np.flatnonzero(~near):
+        y, want = values[i].item(), expected[i]
+        room = ulps * info.eps * max(abs(mpfr(want)), scales[i], info.tiny)
         overflows = math.isinf(y) and math.copysign(1, y) * mpfr(want) + room > info.max
         assert y == want or overflows or abs(y - mpfr(want)) <= room < INF, f"at {i}: {y} for {float(want)}"
 
@@ -118,6 +126,16 @@ def test_norms_and_distances(dtype, p, seed):
         for pair, shape in [((x, origin), (len(rows), 1)), ((origin, x), (1, len(rows)))] * (p > 0):
             ulps = 4 + x.shape[1] / 8 * (dtype == "f64")
             assert_near(run("Cdist", [*pair, p, 0], like(x, *shape)), expected, ulps)
+
+
+@pytest.mark.parametrize("p", [3.0, 1000.0, -400.0])
+@pytest.mark.parametrize(("dtype", "size"), [("f32", 1e30), ("f64", 1e200)])
+def test_embeddings_are_limited_by_norms_whose_powers_overflow(dtype, size, p):
+    x = tensor([[3 * size, -4 * size, size], [30, 40, -20]], dtype)
+    rows = [exact(row) for row in x]
+    norms = [gmpy2.fsum([abs(v) ** p for v in row]) ** (1 / mpfr(p)) for row in rows]
+    expected = [2 * v / (norm + 1e-7) for row, norm in zip(rows, norms, strict=True) for v in row]
+    assert_near(run("EmbeddingRenorm", [x, torch.tensor([0, 1]), 2.0, p], x), expected, 4)
 
 
 @pytest.mark.parametrize("epsilon", [1e-5, 1e-70])

@@ -4,8 +4,8 @@
 
 #include "ops/core/declare.h"
 #include "ops/index/positions.h"
+#include "plan/compose/statistics.h"
 #include "plan/primitives/index.h"
-#include "plan/primitives/reduce.h"
 
 static aclnnStatus plan_embedding(fh_call *call, const aclnnEmbedding_arguments *a)
 {
@@ -61,24 +61,19 @@ static aclnnStatus plan_embedding_backward(fh_call *call, const aclnnEmbeddingDe
 static fh_view row_norms(fh_plan *plan, const fh_view *rows, double p)
 {
     fh_view norms = fh_plan_temp(plan, ACL_DOUBLE, &(fh_shape){2, {rows->shape.dim[0], 1}});
-    fh_view zero = fh_view_real(0), power = fh_view_real(p), root = fh_view_real(1 / p);
+    fh_view zero = fh_view_real(0), power = fh_view_real(p);
     fh_reduction r = {FH_SUM, ACL_DOUBLE, 2, &norms, {rows}, .formula = FH_FORMULA_abs};
-    if (p == 2) {
+    if (p == 0) {
+        r = (fh_reduction){FH_SUM,        ACL_DOUBLE,      2,           &norms, {rows, &zero},
+                           FH_FORMULA_ne, .divides = true, .divisor = 1};
+    } else if (p == 2) {
         r = (fh_reduction){FH_SQUARES, ACL_DOUBLE, 2, &norms, {rows}, .finish = FH_FINISH_ROOT};
     } else if (isinf(p)) {
         r.reducer = p > 0 ? FH_MAXIMUM : FH_MINIMUM;
     } else if (p != 1) {
-        fh_view terms = fh_plan_temp(plan, ACL_DOUBLE, &rows->shape);
-        fh_builder b;
-        fh_build(&b, plan);
-        fh_term size = FH_APPLY(&b, abs, ACL_DOUBLE, fh_load(&b, rows));
-        fh_store(&b, &terms,
-                 p == 0 ? FH_APPLY(&b, ne, ACL_DOUBLE, size, fh_load(&b, &zero))
-                        : FH_APPLY(&b, pow, ACL_DOUBLE, size, fh_load(&b, &power)));
-        fh_map_program(&b);
-        fh_reduce(plan, FH_SUM, ACL_DOUBLE, &norms, &terms, 2);
-        if (p != 0)
-            FH_MAP(plan, pow, ACL_DOUBLE, &norms, &norms, &root);
+        fh_view units = fh_plan_temp(plan, ACL_DOUBLE, &norms.shape);
+        fh_sum_powers(plan, &norms, &units, rows, &zero, 2, p);
+        FH_MAP(plan, norm_of_powers, ACL_DOUBLE, &norms, &norms, &units, &power);
         return norms;
     }
     fh_reduce_as(plan, &r);
