@@ -1,5 +1,7 @@
 /* Products of vectors, and other linear algebra that needs no library. */
 
+#include <math.h>
+
 #include "ops/core/declare.h"
 #include "ops/core/scalar.h"
 #include "plan/primitives/matmul.h"
@@ -129,18 +131,22 @@ static aclnnStatus plan_trace(fh_call *call, const aclnnTrace_arguments *a)
     return ACLNN_SUCCESS;
 }
 
-/* The centres of the cells along dimension `dim` of a grid, from about -1 to 1. */
-static fh_view cell_centres(fh_plan *plan, aclDataType dtype, const fh_shape *grid, int dim,
-                            bool align_corners)
+/* The centres of that many cells, from about -1 to 1, are whole numbers over this. */
+static double denominator_of(int64_t cells, bool align_corners)
 {
-    int64_t cells = grid->dim[dim];
+    return (double)FH_MAX(cells - align_corners, 1);
+}
+
+/* Those whole numbers, times `unit`, along dimension `dim` of a grid. */
+static fh_view cell_numerators(fh_plan *plan, const fh_shape *grid, int dim, double unit)
+{
     fh_shape shape = fh_reduced_shape(grid, ~(1U << dim), true);
-    fh_view centres = fh_plan_temp(plan, dtype, &shape), numerators = fh_view_index(&shape);
-    fh_view denominator = fh_view_real((double)FH_MAX(cells - align_corners, 1));
-    numerators.offset = 1 - cells;
-    numerators.stride[dim] = 2;
-    FH_MAP(plan, div, ACL_DOUBLE, &centres, &numerators, &denominator);
-    return centres;
+    fh_view scaled = fh_plan_temp(plan, ACL_DOUBLE, &shape), whole = fh_view_index(&shape),
+            factor = fh_view_real(unit);
+    whole.offset = 1 - grid->dim[dim];
+    whole.stride[dim] = 2;
+    FH_MAP(plan, mul, ACL_DOUBLE, &scaled, &whole, &factor);
+    return scaled;
 }
 
 /* Column `index` of each matrix, in the rank of the grid. */
@@ -152,25 +158,66 @@ static fh_view affine_column(const fh_view *theta, int index, int rank)
     return column;
 }
 
-/* Adds one axis at a time, from the innermost out, so that only the last step has the grid's full size. Each
-   column of theta is repeated along the innermost axis, to make that step's rows long. */
+/* A sum in f64. For a grid of f64 it keeps what rounding took from it. */
+typedef struct grid_sum {
+    fh_view total, rest;
+} grid_sum;
+
+/* Adds factor * column. With a divisor, stores the quotient in the total instead. */
+static void add_to_grid(fh_plan *plan, const grid_sum *to, const grid_sum *from, const fh_view *factor,
+                        const fh_view *column, double divisor, bool with_rest)
+{
+    fh_view scale = fh_view_real(with_rest ? divisor : 1 / divisor);
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term x = fh_load(&b, factor), y = fh_load(&b, column), before = fh_load(&b, &from->total);
+    fh_term total = FH_APPLY(&b, fma, ACL_DOUBLE, x, y, before);
+    if (with_rest) {
+        fh_term rest = FH_APPLY(&b, fma_rest, ACL_DOUBLE, x, y, before, fh_load(&b, &from->rest));
+        if (divisor != 0)
+            total = FH_APPLY(&b, quotient_with_rest, ACL_DOUBLE, total, rest, fh_load(&b, &scale));
+        else
+            fh_store(&b, &to->rest, rest);
+    } else if (divisor != 0) {
+        total = FH_APPLY(&b, mul, ACL_DOUBLE, total, fh_load(&b, &scale));
+    }
+    fh_store(&b, &to->total, total);
+    fh_map_program(&b);
+}
+
+/* Sums over a common denominator, so that a point which the dtype can hold is exact. That is scaled to below
+   1 by a power of two. One axis is added at a time, from the innermost out, so that only the last step has
+   the grid's full size. Each column of theta is repeated along the innermost axis, to make that step's rows
+   long. */
 static void plan_grid(fh_plan *plan, const fh_view *out, const fh_view *theta, bool align_corners)
 {
-    int rank = out->shape.rank, axes = rank - 2;
-    aclDataType compute = fh_widened(theta->dtype);
-    fh_view sum = affine_column(theta, axes, rank);
-    fh_shape row = sum.shape, covered = sum.shape;
+    int rank = out->shape.rank, axes = rank - 2, exponent;
+    bool with_rest = theta->dtype == ACL_DOUBLE || out->dtype == ACL_DOUBLE;
+    double common = 1;
+    for (int dim = 1; dim <= axes; dim++)
+        common *= denominator_of(out->shape.dim[dim], align_corners);
+    common = frexp(common, &exponent);
+
+    fh_shape covered = affine_column(theta, axes, rank).shape, row = covered;
+    grid_sum sum = {fh_view_real(0), fh_view_real(0)};
     row.dim[axes] = out->shape.dim[axes];
-    for (int dim = axes; dim > 0; dim--) {
-        fh_view column = affine_column(theta, axes - dim, rank), before = sum;
-        fh_view centres = cell_centres(plan, compute, &out->shape, dim, align_corners);
+    for (int dim = axes + 1; dim > 0; dim--) {
+        fh_view column = affine_column(theta, dim > axes ? axes : axes - dim, rank),
+                factor = fh_view_real(common);
+        if (dim <= axes) {
+            factor = cell_numerators(plan, &out->shape, dim,
+                                     common / denominator_of(out->shape.dim[dim], align_corners));
+            covered.dim[dim] = out->shape.dim[dim];
+        }
         if (dim < axes) {
             column = fh_view_expand(&column, &row);
-            column = fh_dense(plan, &column, compute);
+            column = fh_dense(plan, &column, ACL_DOUBLE);
         }
-        covered.dim[dim] = out->shape.dim[dim];
-        sum = dim == 1 ? *out : fh_plan_temp(plan, compute, &covered);
-        FH_MAP(plan, fma, compute, &sum, &centres, &column, &before);
+        grid_sum before = sum;
+        sum.total = dim == 1 ? *out : fh_plan_temp(plan, ACL_DOUBLE, &covered);
+        if (with_rest && dim > 1)
+            sum.rest = fh_plan_temp(plan, ACL_DOUBLE, &covered);
+        add_to_grid(plan, &sum, &before, &factor, &column, dim == 1 ? common : 0, with_rest);
     }
 }
 
