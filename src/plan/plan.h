@@ -20,7 +20,7 @@ enum { FH_MAX_PLAN_BYTES = 1 << 28 };
 
 /* What differs between back ends in the plans that they take. */
 typedef struct fh_limits {
-    int64_t longest_fft, longest_double_fft;
+    int64_t longest_fft;
     int64_t chunk_elements; /* of the temporaries of one chunk of a composed primitive */
 } fh_limits;
 

@@ -96,7 +96,7 @@ static aclError run(void *stream, const fh_task *task)
 
 const fh_backend fh_cpu_backend = {
     /* A chunk fits the second-level cache. */
-    .limits = {.longest_fft = 1 << 27, .longest_double_fft = 1 << 27, .chunk_elements = 1 << 18},
+    .limits = {.longest_fft = 1 << 27, .chunk_elements = 1 << 18},
     .runs_on_host_memory = true,
     .configure = fh_cpu_configure,
     .open = open_cpu,

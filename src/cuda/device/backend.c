@@ -23,7 +23,7 @@ static const fh_async async = {
 };
 
 const fh_backend fh_cuda_backend = {
-    .limits = {.longest_fft = 1 << 27, .longest_double_fft = 1 << 27, .chunk_elements = 1 << 24},
+    .limits = {.longest_fft = 1 << 27, .chunk_elements = 1 << 24},
     .reaches = fh_cuda_reaches,
     .configure = fh_cuda_configure_host,
     .open = fh_cuda_open,
