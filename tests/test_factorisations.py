@@ -147,3 +147,14 @@ def test_a_solve_whose_sums_would_overflow():
     a, b = torch.tensor([[1.0, 0], [1, 4]]), torch.tensor([[3e38], [-3e38]])
     x, _ = run("TriangularSolve", [b, a, False, False, False], b, a)
     assert torch.equal(x, torch.tensor([[3e38], [-1.5e38]]))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_solution_may_cross_the_whole_range(dtype, direction):
+    step = direction * (top_of(dtype) // 4)
+    a = torch.eye(9, dtype=dtype) - torch.diag(torch.full((8,), 2.0**step, dtype=dtype), -1)
+    expected = torch.tensor([[2.0 ** (step * k)] for k in range(-4, 5)], dtype=dtype)
+    b = torch.cat([expected[:1], torch.zeros(8, 1)])
+    x, _ = run("TriangularSolve", [b, a, False, False, False], b, a)
+    assert torch.equal(x, expected)

@@ -44,3 +44,12 @@ FH_INLINE vf64 shifted_f64(vf64 x, vf64 shift)
          first = shift_part(shift - last - middle);
     return x * shift_factor(first) * shift_factor(middle) * shift_factor(last);
 }
+
+/* y 2^shift, where y is a result that was computed again with scaling. The first result stays if it is finite
+   and the scaling took y out of the normal range, which begins at `least`. */
+FH_INLINE vf64 shifted_or_first_f64(vf64 first, vf64 y, vf64 shift, vf64 least)
+{
+    vm64 normal = f64_le(least, f64_abs(y)) & f64_lt(f64_abs(y), F64_INFINITY);
+    vf64 second = shifted_f64(y, shift);
+    return f64_select(normal, second, f64_select(f64_lt(f64_abs(first), F64_INFINITY), first, second));
+}

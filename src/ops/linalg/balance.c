@@ -58,6 +58,13 @@ fh_view fh_find_extremes(fh_plan *plan, const fh_view *matrices)
     return found;
 }
 
+fh_view fh_find_not_finite(fh_plan *plan, const fh_view *matrices)
+{
+    fh_view found = fh_plan_temp(plan, ACL_BOOL, &(fh_shape){0}), parts = parts_of(matrices);
+    fh_find(plan, FH_FORMULA_is_not_finite, parts.dtype, false, &found, 1, (const fh_view *[]){&parts});
+    return found;
+}
+
 /* The largest or least exponent in each line. */
 static fh_view fold_exponents(fh_plan *plan, fh_reducer reducer, const fh_view *matrices, fh_lines lines,
                               const fh_view *before)
@@ -93,6 +100,21 @@ void fh_shift(fh_plan *plan, const fh_view *matrices, const fh_view *first, cons
     fh_build(&b, plan);
     fh_term shift = FH_APPLY(&b, add, ACL_DOUBLE, fh_load(&b, &one), fh_load(&b, &other));
     fh_store(&b, &parts, FH_APPLY(&b, shifted, ACL_DOUBLE, fh_load(&b, &parts), shift));
+    fh_map_program(&b);
+}
+
+void fh_shift_over(fh_plan *plan, const fh_view *results, const fh_view *scaled, const fh_view *first,
+                   const fh_view *second)
+{
+    fh_view parts = parts_of(results), again = parts_of(scaled), one = parts_of(first),
+            other = parts_of(second);
+    fh_view least = fh_view_real(is_double(results) ? DBL_MIN : FLT_MIN);
+    fh_builder b;
+    fh_build(&b, plan);
+    fh_term shift = FH_APPLY(&b, add, ACL_DOUBLE, fh_load(&b, &one), fh_load(&b, &other));
+    fh_store(&b, &parts,
+             FH_APPLY(&b, shifted_or_first, ACL_DOUBLE, fh_load(&b, &parts), fh_load(&b, &again), shift,
+                      fh_load(&b, &least)));
     fh_map_program(&b);
 }
 

@@ -373,7 +373,8 @@ static aclnnStatus plan_inverse(fh_call *call, const aclnnInverse_arguments *a)
 static void solve_balanced(fh_plan *plan, fh_factorisation solve, const fh_view *b)
 {
     fh_view triangle = fh_plan_temp(plan, solve.known->dtype, &solve.known->shape);
-    fh_view a = fh_matrix_batch(&triangle), x = fh_matrix_batch(solve.matrix);
+    fh_view again = fh_plan_temp(plan, solve.matrix->dtype, &solve.matrix->shape);
+    fh_view a = fh_matrix_batch(&triangle), x = fh_matrix_batch(solve.matrix), y = fh_matrix_batch(&again);
     store_triangle(plan, &triangle, solve.known, !solve.upper);
     if (solve.unit_diagonal) {
         fh_view diagonal = fh_diagonal_column(&a), one = fh_view_integer(1);
@@ -381,19 +382,20 @@ static void solve_balanced(fh_plan *plan, fh_factorisation solve, const fh_view 
     }
     a = solve.transposed ? transposed(&a) : a;
     fh_balance shifts = fh_balance_both(plan, &a);
-    fh_copy(plan, solve.matrix, b);
-    fh_view sides = fh_balancing_shifts(plan, &x, FH_EACH_COLUMN, &shifts.rows);
-    fh_shift(plan, &x, &shifts.rows, &sides);
+    fh_copy(plan, &again, b);
+    fh_view sides = fh_balancing_shifts(plan, &y, FH_EACH_COLUMN, &shifts.rows);
+    fh_shift(plan, &y, &shifts.rows, &sides);
 
+    solve.matrix = &again;
     solve.known = &triangle;
     solve.unit_diagonal = false;
     fh_factor(plan, &solve);
     fh_view rows = transposed(&shifts.columns), opposite = fh_opposite_shifts(plan, &sides);
-    fh_shift(plan, &x, &rows, &opposite);
+    fh_shift_over(plan, &x, &y, &rows, &opposite);
 }
 
-/* The first try has gone wrong only if the diagonal, B or X has an extreme element. That spares a pass
-   over A. */
+/* The first try has gone wrong only if the diagonal or B has an extreme element, or X is not finite. That
+   spares a pass over A, and a second try where X merely grows or decays. */
 static void solve_triangular(fh_plan *plan, const fh_factorisation *solve, const fh_view *b)
 {
     fh_view a = fh_matrix_batch(solve->known), x = fh_matrix_batch(solve->matrix);
@@ -401,11 +403,16 @@ static void solve_triangular(fh_plan *plan, const fh_factorisation *solve, const
     fh_copy(plan, solve->matrix, b);
     fh_view in_diagonal = fh_find_extremes(plan, &diagonal), in_b = fh_find_extremes(plan, &x);
     fh_factor(plan, solve);
-    fh_view extreme = fh_find_extremes(plan, &x);
+    fh_view extreme = fh_find_not_finite(plan, &x);
     FH_MAP(plan, where, ACL_BOOL, &extreme, &in_diagonal, &in_diagonal, &extreme);
     FH_MAP(plan, where, ACL_BOOL, &extreme, &in_b, &in_b, &extreme);
     size_t branch = fh_branch_begin(plan, &extreme);
+    /* If neither A nor B would be scaled, the second try would only repeat the first. */
+    fh_view scalable = fh_find_extremes(plan, &a);
+    FH_MAP(plan, where, ACL_BOOL, &scalable, &in_b, &in_b, &scalable);
+    size_t inner = fh_branch_begin(plan, &scalable);
     solve_balanced(plan, *solve, b);
+    fh_branch_end(plan, inner);
     fh_branch_end(plan, branch);
 }
 
