@@ -1,5 +1,6 @@
 /* Runs a function through the public interface, as a client would. */
 #include <err.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "accuracy.h"
@@ -67,11 +68,23 @@ static void run(const foothillOperator *op, const foothillArgument *arguments)
         errx(2, "%s failed: %s", op->name, aclGetRecentErrMsg());
 }
 
+static char *stacked(subject s, size_t count, const void *x, const void *y)
+{
+    size_t size = count * (size_t)s.format->bytes;
+    char *both = malloc(2 * size);
+    if (!both)
+        errx(2, "out of memory");
+    memcpy(both, x, size);
+    memcpy(both + size, y, size);
+    return both;
+}
+
 void call_operator(subject s, size_t count, void *x, void *y, void *out)
 {
     const function *f = s.function;
     const foothillOperator *op = find_operator(f->operator_name);
     foothillArgument arguments[MAX_PARAMETERS];
+    char *both = f->stacked_arguments ? stacked(s, count, x, y) : NULL;
     int inputs = 0, attributes = 0;
     for (int i = 0; i < op->parameterCount; i++) {
         const foothillParameter *parameter = &op->parameters[i];
@@ -79,12 +92,15 @@ void call_operator(subject s, size_t count, void *x, void *y, void *out)
             arguments[i] = attribute(parameter, f->attributes[attributes++]);
         else if (parameter->flags & FOOTHILL_WRITTEN)
             arguments[i].pointer = f->real_result ? part(s, count, out, 0) : whole(s, count, out);
+        else if (both)
+            arguments[i].pointer = whole(s, 2 * count, both);
         else if (f->real_arguments)
             arguments[i].pointer = part(s, count, x, inputs++);
         else
             arguments[i].pointer = whole(s, count, inputs++ ? y : x);
     }
     run(op, arguments);
+    free(both);
     for (int i = 0; i < op->parameterCount; i++) {
         if (op->parameters[i].kind == FOOTHILL_TENSOR)
             aclDestroyTensor(arguments[i].pointer);

@@ -57,6 +57,7 @@ typedef struct function {
     double attributes[MAX_ATTRIBUTES]; /* the operator's parameters that are not tensors, in order */
     bool real_result;                  /* complex in, real out */
     bool real_arguments;               /* the parts of x are passed as two real tensors */
+    bool stacked_arguments;            /* x and y are passed as the halves of one tensor */
 } function;
 
 void declare_function(const function *f);

@@ -5,6 +5,7 @@
 
 #include "math/constants/activation.h"
 #include "math/core/log_short.h"
+#include "math/real/balance.h"
 #include "math/real/erf.h"
 
 /* Past this, e^-x times any f32 is zero to f32. */
@@ -133,6 +134,9 @@ FH_INLINE pair64 limit_pair(pair64 z, double limit)
     return pair64_of(limit_f64(z.hi, f64_of(limit)), f64_select(f64_lt(f64_abs(z.hi), limit), z.lo, 0.0));
 }
 
+/* Past this, z e^-z times any f64 is zero. */
+#define DECAY_LIMIT 1500.0
+
 /* e^-|z| = 2^shift value. The value is e^-|z| itself down to 2^-200, and too small to count in a sum with 1
    after that. */
 typedef struct decay {
@@ -142,21 +146,28 @@ typedef struct decay {
 
 FH_INLINE decay decay_of(pair64 z)
 {
-    exp_scaled e = exp_pair(limit_pair(pair64_flip(z, f64_sign_bit(-z.hi)), 1400));
+    exp_scaled e = exp_pair(limit_pair(pair64_flip(z, f64_sign_bit(-z.hi)), DECAY_LIMIT));
     vf64 n = f64_max(e.n, -200.0);
     decay d = {pair64_scale(e.significand, two_to_f64(n)), e.n - n};
     return d;
 }
 
-/* factor / (1 + e^-u), which for negative u is factor e^u / (1 + e^u). */
-FH_INLINE vf64 logistic_pair(pair64 u, vf64 factor)
+/* 1 / (1 + e^-u), which for negative u is e^u / (1 + e^u). */
+FH_INLINE decay logistic_share(pair64 u)
 {
     decay d = decay_of(u);
     vm64 negative = f64_lt(u.hi, 0);
-    pair64 share = pair64_divide(pair64_select(negative, d.value, pair64_of(1.0, 0.0)),
-                                 pair64_add_ordered(pair64_of(1.0, -0.0), d.value));
-    vf64 y = round_unbounded(pair64_multiply_word(share, factor));
-    return times_two_to_f64(y, f64_select(negative, d.shift, 0.0));
+    decay share = {pair64_divide(pair64_select(negative, d.value, pair64_of(1.0, 0.0)),
+                                 pair64_add_ordered(pair64_of(1.0, -0.0), d.value)),
+                   f64_select(negative, d.shift, 0.0)};
+    return share;
+}
+
+/* factor / (1 + e^-u) */
+FH_INLINE vf64 logistic_pair(pair64 u, vf64 factor)
+{
+    decay share = logistic_share(u);
+    return times_two_to_f64(round_unbounded(pair64_multiply_word(share.value, factor)), share.shift);
 }
 
 FH_INLINE vf64 sigmoid_f64(vf64 x)
@@ -220,7 +231,22 @@ FH_OUTLINE vf64 elu_f64_hard(vf64 x, vf64 alpha, vf64 scale, vf64 input_scale)
                             e.n);
 }
 
-FH_INLINE vf64 swiglu_f64(vf64 a, vf64 b)
+/* silu(a) b. A product that may lose its low word is hard, but a zero is not. */
+FH_INLINE vf64 swiglu_f64(vf64 a, vf64 b, vm64 *hard)
 {
-    return silu_f64(a) * b;
+    decay share = logistic_share(pair64_of(a, 0.0));
+    pair64 product = pair64_product(a, b);
+    vf64 size = f64_abs(product.hi);
+    *hard = f64_lt(share.shift, 0) | f64_gt(size, 0x1p1020) | (f64_lt(size, 0x1p-700) & f64_gt(size, 0));
+    return round_unbounded(pair64_multiply(share.value, product));
+}
+
+/* The exponents of the factors are set aside until the end. */
+FH_OUTLINE vf64 swiglu_f64_hard(vf64 a, vf64 b)
+{
+    a = f64_max(-DECAY_LIMIT, a);
+    decay share = logistic_share(pair64_of(a, 0.0));
+    vf64 zero = f64_of(0.0), m = shifted_exponent_f64(a, zero, zero), n = shifted_exponent_f64(b, zero, zero);
+    pair64 product = pair64_product(shifted_f64(a, -m), shifted_f64(b, -n));
+    return shifted_f64(round_unbounded(pair64_multiply(share.value, product)), share.shift + m + n);
 }

@@ -133,3 +133,17 @@ FUNCTION(softplus, "aclnnSoftplus", REFERENCES(softplus), .thresholds = {20, TAI
 FUNCTION(elu, "aclnnElu", REFERENCES(elu), .attributes = {1, 1, 1}, .half_bound = 1)
 FUNCTION(hardsigmoid, "aclnnHardsigmoid", REFERENCES(hardsigmoid), .thresholds = {1.5, 3})
 FUNCTION(hardswish, "aclnnHardswish", REFERENCES(hardswish), TIES, .thresholds = {1.5, 3})
+
+static int exact_swiglu(mpfr_ptr z, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t mode)
+{
+    exact_silu(z, x, mode);
+    return mpfr_mul(z, z, y, mode);
+}
+
+static long double wide_swiglu(long double x, long double y)
+{
+    return wide_silu(x) * y;
+}
+
+FUNCTION(swiglu, "aclnnSwiGlu", .exact2 = exact_swiglu, .wide2 = wide_swiglu, .usual = {-10, 10},
+         .thresholds = {TAILS}, .stacked_arguments = true)
