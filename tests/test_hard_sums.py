@@ -181,6 +181,19 @@ def test_products_and_running_products(dtype, seed):
             assert_near(got if dim else got.T, [value for row in running for value in row], ulps)
 
 
+@pytest.mark.parametrize("n", [57, 63, 64, 127])
+def test_products_whose_every_eighth_factor_multiplies_to_a_subnormal(n):
+    x = np.ones((8, 8, n))
+    for small, large in itertools.permutations(range(8), 2):
+        x[small, large, small:56:8], x[small, large, large:56:8] = 1.37 * 2.0**-133, 2.0**127
+        x[small, large, 56 + (large - 1) % min(n - 56, 8)] = 2.0**127
+        x[small, large, 56 + (small - 1) % min(n - 56, 8)] *= 1.37 * 2.0**-133
+    x = tensor(x).reshape(64, n)
+    expected = [math.prod(exact(row)) for row in x]
+    for view, dim in (x, 1), (x.T.contiguous(), 0):
+        assert_near(run("ProdDim", [view, dim, False, "f32"], like(x, 64)), expected, 1)
+
+
 def test_complex_totals_keep_their_range():
     z = torch.tensor([1e200j] * 40 + [1e-200] * 40, dtype=torch.complex128)
     assert abs(run("Prod", [z, "c128"], like(z)).item() - 1) < 1e-14
