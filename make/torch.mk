@@ -3,7 +3,7 @@
 
 TORCH_PYTHON ?= python3
 on_npu = "$(FOOTHILL_ROOT)/bin/foothill" run "$(TORCH_PYTHON)"
-torch_checks = $(on_npu) -m pytest -q -p no:cacheprovider --confcutdir=tests/torch tests/torch/check_*.py
+torch_checks = $(on_npu) -m pytest -q -p no:cacheprovider --confcutdir=tests/npu tests/npu/check_*.py
 
 test-torch: library
 	$(torch_checks) $(ARGS)

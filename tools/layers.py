@@ -14,7 +14,7 @@ _BACK_END = (*_PLAN, "runtime/device/backend.h", "runtime/device/arguments.h", "
 MAY_INCLUDE = {
     "base/": (),
     "math/": (),
-    "torch/": (),
+    "torch_npu/": (),
     "tensor/": ("base/",),
     "plan/": _PLAN,
     "ops/": (*_PLAN, "ops/core/"),
