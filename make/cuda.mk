@@ -9,7 +9,7 @@ ON_STANDIN = $(ON_GPU) REAL_CUDA_HOME="$(CUDA_HOME)" CUDA_HOME="$(STANDIN)" LD_L
 shards = "$$python" tests/cuda/shards.py $(JOBS)
 cuda_checks = $(shards) --confcutdir=tests/cuda $(patsubst %,tests/cuda/check_%.py,$(1))
 CUDA_SUITE := $(patsubst %,tests/test_%.py,operators complex random reductions sorting workspace \
-	spacing factorisations attention)
+	spacing factorisations attention grids)
 STANDIN_TARGETS := foothill_toolkit standin
 
 cuda-check:

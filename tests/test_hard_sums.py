@@ -248,6 +248,31 @@ def test_average_pools_of_huge_numbers(dtype, counts_padding):
     assert_near(got, [share * x.max().item() for share in exact(shares.flatten())], 2)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("counts_padding", [False, True])
+def test_average_pools_of_subnormals_beside_huge_numbers(dtype, counts_padding):
+    info = torch.finfo(TORCH[dtype])
+    x = tensor([3 * info.tiny * info.eps, info.max / 2], dtype).view(1, 2, 1, 1).repeat(1, 1, 16, 16)
+    got = run(
+        "AvgPool2d",
+        [x, [15], [1], [0 if counts_padding else 7], False, counts_padding, 0, 0],
+        x[..., :2, :2] if counts_padding else x,
+    )
+    assert (got[0, 0] == x[0, 0, 0, 0]).all()
+    assert_near(got[0, 1], [mpfr(info.max / 2)] * got[0, 1].numel(), 4)
+
+
+def test_a_product_may_overflow_where_the_dot_product_does_not():
+    for x, y, expected in [
+        ([2.0**513, 2.0**512], [2.0**511, -(2.0**511)], 2.0**1023),
+        ([1e300, 1e300], [1e300, -1e300], 0),
+        ([1e300, 1], [-1e300, 1], -INF),
+        ([INF, 1], [1e-300, 1], INF),
+    ]:
+        x, y = tensor(x, "f64"), tensor(y, "f64")
+        assert run("Dot", [x, y], like(x)).item() == expected
+
+
 @pytest.mark.parametrize("shape", [(10**6,), (10**5, 3), (10**4, 100)])
 def test_long_sums_of_f64_do_not_drift(shape):
     x = torch.full(shape, 0.1, dtype=torch.float64)

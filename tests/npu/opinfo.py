@@ -1,4 +1,4 @@
-"""PyTorch's own op_db on the npu device against the CPU. It prints each entry that does not pass, and the totals."""
+"""PyTorch's op_db on the npu device against the CPU. It prints the entries that do not pass, and totals."""
 
 import argparse
 import collections

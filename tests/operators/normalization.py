@@ -78,7 +78,9 @@ def norm(make):
 def vector_norm(make):
     for case in norm(make):
         dtype = case.out[0] or "f32"
-        yield Case([*case.arguments, dtype], *case.expected, out=dtype, compute=make.dtype, ulps=2, rtol=1e-14)
+        yield Case(
+            [*case.arguments, dtype], *case.expected, out=dtype, compute=make.dtype, ulps=2, rtol=1e-14
+        )
 
 
 def standardized(x, dims):

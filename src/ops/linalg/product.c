@@ -4,8 +4,22 @@
 
 #include "ops/core/declare.h"
 #include "ops/core/scalar.h"
+#include "plan/compose/retry.h"
 #include "plan/primitives/matmul.h"
 #include "plan/primitives/reduce.h"
+
+/* Products of f64 have no wider dtype to be taken in. */
+static void retry_scaled(fh_plan *plan, fh_reduction sum)
+{
+    const fh_view *out = sum.out, factor = fh_view_real(0x1p544);
+    fh_retry retry = fh_retry_begin(plan, out);
+    sum.out = &retry.again;
+    sum.formula = FH_FORMULA_shrunk_product;
+    fh_reduce_as(plan, &sum);
+    for (int i = 0; i < 2; i++)
+        FH_MAP(plan, mul, ACL_DOUBLE, &retry.again, &retry.again, &factor);
+    fh_retry_end(plan, out, &retry);
+}
 
 static aclnnStatus plan_dot(fh_call *call, const aclnnDot_arguments *a)
 {
@@ -18,9 +32,10 @@ static aclnnStatus plan_dot(fh_call *call, const aclnnDot_arguments *a)
     FH_TRY(fh_result(call, dtype, &(fh_shape){0}, FH_SAME_COUNT, &out));
     /* In f32 a product could leave the range, unless it is of f16. */
     fh_formula product = dtype == ACL_FLOAT || dtype == ACL_BF16 ? FH_FORMULA_exact_product : FH_FORMULA_mul;
-    fh_reduce_as(
-        call->plan,
-        &(fh_reduction){FH_SUM, fh_widened(dtype), 1, out, {inputs[0], inputs[1]}, .formula = product});
+    fh_reduction sum = {FH_SUM, fh_widened(dtype), 1, out, {inputs[0], inputs[1]}, .formula = product};
+    fh_reduce_as(call->plan, &sum);
+    if (dtype == ACL_DOUBLE)
+        retry_scaled(call->plan, sum);
     return ACLNN_SUCCESS;
 }
 

@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "plan/compose/composer.h"
 #include "plan/compose/copy.h"
+#include "plan/compose/retry.h"
 #include "plan/compose/statistics.h"
 #include "plan/formula.h"
 
@@ -70,17 +71,18 @@ static void reduce_padded(fh_plan *plan, fh_reduction r, const fh_view *in, int 
 }
 
 /* A power of two by which a sum of so many elements is divided, so that it stays in their range. */
-static double headroom(const fh_view *in, double count)
+static double headroom(bool scaled, double count)
 {
     double room = 1;
-    while (in->dtype != ACL_FLOAT16 && room < count)
+    while (scaled && room < count)
         room *= 2;
     return room;
 }
 
 /* `r` says how the second pass ends. Sums are handed on in its compute dtype. The two dimensions from `dim`
    on are pooled. */
-static void pool_in_order(fh_plan *plan, fh_reduction r, const fh_view *in, int dim, const fh_sliding s[2])
+static void pool_in_order(fh_plan *plan, fh_reduction r, const fh_view *in, int dim, const fh_sliding s[2],
+                          bool scaled)
 {
     double filler = r.reducer == FH_SUM ? 0 : -INFINITY;
     fh_sliding across = trimmed(s[1]);
@@ -89,7 +91,7 @@ static void pool_in_order(fh_plan *plan, fh_reduction r, const fh_view *in, int 
     fh_view inside, columns = padded_temp(plan, r.compute, shape, dim + 1, across, filler, &inside);
     fh_reduction down = {r.reducer, r.compute, .out = &inside, .divides = r.divides};
     if (r.divides) {
-        down.divisor = headroom(in, fmin((double)s[0].kernel, fabs(r.divisor)));
+        down.divisor = headroom(scaled, fmin((double)s[0].kernel, fabs(r.divisor)));
         r.divisor /= down.divisor;
     }
     reduce_padded(plan, down, in, dim, trimmed(s[0]), filler);
@@ -97,12 +99,12 @@ static void pool_in_order(fh_plan *plan, fh_reduction r, const fh_view *in, int 
 }
 
 /* Short rows do not fill vectors, so the channels go innermost. */
-static void pool(fh_plan *plan, fh_reduction r, const fh_view *in, const fh_sliding s[2])
+static void pool(fh_plan *plan, fh_reduction r, const fh_view *in, const fh_sliding s[2], bool scaled)
 {
     const int last = in->shape.rank - 1, order[2][4] = {{1, 2, 0}, {0, 2, 3, 1}};
     const int64_t channels = in->shape.dim[last - 2];
     if (channels < 16 || (s[1].count >= 32 && in->stride[last - 2] != 1)) {
-        pool_in_order(plan, r, in, last - 1, s);
+        pool_in_order(plan, r, in, last - 1, s, scaled);
         return;
     }
     fh_view source = fh_view_permute(in, order[last - 2]), out = fh_view_permute(r.out, order[last - 2]);
@@ -110,7 +112,7 @@ static void pool(fh_plan *plan, fh_reduction r, const fh_view *in, const fh_slid
     if (source.stride[last] != 1)
         source = fh_dense(plan, &source, source.dtype);
     r.out = &pooled;
-    pool_in_order(plan, r, &source, last - 2, s);
+    pool_in_order(plan, r, &source, last - 2, s, scaled);
     if (out.stride[last] != 1)
         fh_copy(plan, &out, &pooled);
 }
@@ -139,14 +141,17 @@ static bool all_windows_whole(fh_sliding s, bool with_padding)
     return with_padding ? end <= s.size + s.after : s.before == 0 && end <= s.size;
 }
 
-static void average(fh_plan *plan, const fh_view *out, const fh_view *in, const fh_sliding s[2],
-                    bool with_padding, int64_t divisor)
+static void average(fh_plan *plan, const fh_view *out, const fh_view *in, const fh_pool_params *params,
+                    bool scaled)
 {
+    const fh_sliding *s = params->along;
+    bool with_padding = params->counts_padding;
+    int64_t divisor = params->divisor;
     fh_reduction r = {FH_SUM, fh_statistics_dtype(in), .out = out};
     if (divisor || (all_windows_whole(s[0], with_padding) && all_windows_whole(s[1], with_padding))) {
         r.divides = true;
         r.divisor = (double)(divisor ? divisor : s[0].kernel * s[1].kernel);
-        pool(plan, r, in, s);
+        pool(plan, r, in, s, scaled);
         return;
     }
     fh_view sums = fh_accumulator(plan, out);
@@ -155,12 +160,13 @@ static void average(fh_plan *plan, const fh_view *out, const fh_view *in, const 
     fh_view areas = fh_plan_temp(plan, r.compute, &(fh_shape){2, {s[0].count, s[1].count}});
     widths = fh_view_transpose(&widths, 0, 1);
     r.divides = true;
-    r.divisor = headroom(in, (double)FH_MIN(s[0].kernel, s[0].size) * (double)FH_MIN(s[1].kernel, s[1].size));
+    r.divisor =
+        headroom(scaled, (double)FH_MIN(s[0].kernel, s[0].size) * (double)FH_MIN(s[1].kernel, s[1].size));
     fh_view share = fh_view_real(1 / r.divisor);
     FH_MAP(plan, mul, ACL_DOUBLE, &heights, &heights, &share);
     FH_MAP(plan, mul, ACL_DOUBLE, &areas, &heights, &widths);
     r.out = &sums;
-    pool(plan, r, in, s);
+    pool(plan, r, in, s, scaled);
     FH_MAP(plan, div, r.compute, out, &sums, &areas);
 }
 
@@ -168,9 +174,16 @@ void fh_compose_pool(fh_composer *composer, const fh_step *step)
 {
     const fh_pool_params *params = fh_step_params(step);
     const fh_view *out = step->view, *in = out + 1;
-    if (params->averages)
-        average(&composer->plan, out, in, params->along, params->counts_padding, params->divisor);
-    else
-        pool(&composer->plan, (fh_reduction){FH_MAXIMUM, fh_widened(in->dtype), .out = out}, in,
-             params->along);
+    fh_plan *plan = &composer->plan;
+    if (!params->averages) {
+        pool(plan, (fh_reduction){FH_MAXIMUM, fh_widened(in->dtype), .out = out}, in, params->along, false);
+        return;
+    }
+    average(plan, out, in, params, false);
+    if (in->dtype == ACL_FLOAT16)
+        return;
+    /* Scaling would cost tiny elements their last bits, so it is only for sums that overflow. */
+    fh_retry retry = fh_retry_begin(plan, out);
+    average(plan, &retry.again, in, params, true);
+    fh_retry_end(plan, out, &retry);
 }
