@@ -59,6 +59,7 @@ CALLS = {
     "isclose": ["f(X, X + 1e-9)", "f(X, Y, atol=1.0)", "f(ODD, ODD, equal_nan=True)"],
     "isin": ["f(M, 3)", "f(M, 3, invert=True)"],
     "equal": ["f(X, X)", "f(X, Y)"],
+    "take": ["f(X, M)"],
     "dot outer": ["f(X[0], Y[0])"],
     "inv logdet slogdet": ["f(X[:, :4])"],
     "all any": ["f(X > 0)", "f(X > 0, 1)", "f(X > 0, dim=(0, 1), keepdim=True)"],
