@@ -10,7 +10,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 GCC_ONLY = re.compile(
-    r" -f(vect-cost-model|schedule-insns|sched-pressure|no-fat-lto|lto|inline-limit)\S*"
+    r" -f(vect-cost-model|schedule-insns|sched-pressure|no-fat-lto|lto|inline-limit|cx-limited-range)\S*"
     r"| --param\S*| -Werror\b"
 )
 

@@ -8,7 +8,9 @@ target_link_options(test_internals PRIVATE $<$<C_COMPILER_ID:GNU>:-flto=auto>)
 target_include_directories(test_internals PRIVATE .)
 set_property(SOURCE rows.c PROPERTY COMPILE_DEFINITIONS FH_ROWS="rows.def" FH_ROWS_NAME="tests")
 add_test(NAME internals COMMAND test_internals)
-set_tests_properties(internals PROPERTIES TIMEOUT 300 ENVIRONMENT "FOOTHILL_THREADS=2;FOOTHILL_CHECK=0")
+# A sanitizer's dlopen ignores the run path, by which the FFT module is otherwise found.
+set_tests_properties(internals PROPERTIES
+    TIMEOUT 300 ENVIRONMENT "FOOTHILL_THREADS=2;FOOTHILL_CHECK=0;LD_LIBRARY_PATH=${FOOTHILL_ROOT}/lib64")
 
 # A fused kernel may use any formulas, so they must compile together.
 add_library(all_formulas OBJECT all_formulas.c)
