@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "ops/core/scalar.h"
+#include "ops/index/positions.h"
 #include "plan/primitives/compact.h"
 #include "plan/primitives/constant.h"
 #include "plan/primitives/index.h"
@@ -16,22 +17,14 @@ static aclnnStatus plan_take(fh_call *call, const fh_view *tensor, int64_t along
     FH_TRY(fh_dim(call, "dim", along, self.shape.rank, &dim));
     FH_REQUIRE(call, rank <= FH_MAX_RANK, "index makes the rank of the result %d; the limit is %d", rank,
                FH_MAX_RANK);
-    fh_shape shape = {0}, flat = self.shape;
+    fh_shape shape = {0};
     for (int d = 0; d < self.shape.rank; d++)
         for (int i = 0; i < (d == dim ? index->shape.rank : 1); i++)
             shape.dim[shape.rank++] = d == dim ? index->shape.dim[i] : self.shape.dim[d];
     FH_TRY(
         fh_result(call, self.dtype, &shape, FH_SAME_DTYPE | (tensor->shape.rank ? 0 : FH_SAME_COUNT), &out));
 
-    flat.dim[dim] = fh_view_count(index);
-    fh_view vector = fh_reshaped(call->plan, index, &(fh_shape){1, {flat.dim[dim]}}), taken;
-    vector.name = index->name;
-    bool direct = fh_view_reshape(out, &flat, &taken);
-    if (!direct)
-        taken = fh_plan_temp(call->plan, self.dtype, &flat);
-    fh_index_slices(call->plan, FH_GATHER, &taken, &self, dim, &vector);
-    if (!direct)
-        fh_copy_reshaped(call->plan, out, &taken);
+    fh_gather_slices(call->plan, out, &self, dim, index);
     return ACLNN_SUCCESS;
 }
 

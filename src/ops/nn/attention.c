@@ -1,32 +1,11 @@
 /* Scaled dot-product attention. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "ops/core/declare.h"
+#include "ops/nn/heads.h"
 #include "plan/primitives/attend.h"
 
 typedef aclnnFusedInferAttentionScoreV2_arguments arguments;
-
-/* A layout is named by its dimensions: batch, sequence, number of heads, their depth, and H for the last
-   two. */
-typedef enum layout { BSH, BSND, BNSD, BNSD_BSND, LAYOUTS } layout;
-static const char *const layout_names[] = {"BSH", "BSND", "BNSD", "BNSD_BSND"};
-
-/* The tensor as [batch, head, position, depth]. */
-static aclnnStatus by_heads(const fh_call *call, const fh_view *tensor, layout order, int64_t heads,
-                            fh_view *view)
-{
-    int rank = order == BSH ? 3 : 4;
-    FH_TRY(fh_require_rank(call, tensor, rank, rank));
-    int64_t size = tensor->shape.dim[order >= BNSD ? 1 : 2];
-    FH_REQUIRE(call, order == BSH ? size % heads == 0 && heads <= size : size == heads,
-               "%s has shape %s, which in layout %s does not hold %" PRId64 " heads", tensor->name,
-               fh_shape_text(&tensor->shape).text, layout_names[order], heads);
-    *view = order == BSH ? fh_view_split(tensor, 2, heads) : *tensor;
-    if (order < BNSD)
-        *view = fh_view_transpose(view, 1, 2);
-    return ACLNN_SUCCESS;
-}
 
 /* pseShift or attenMask for scores of that shape. It may have more rows and columns than they do. */
 static aclnnStatus over_scores(const fh_call *call, const fh_view *given, int least_rank,
@@ -72,7 +51,7 @@ static void mask_outside_band(fh_plan *plan, const arguments *a, fh_view *mask)
     *mask = fh_view_expand(&both, &scores);
 }
 
-static aclnnStatus check_options(const fh_call *call, const arguments *a, layout *order)
+static aclnnStatus check_options(const fh_call *call, const arguments *a, fh_head_layout *order)
 {
     const fh_ints lengths[] = {a->actualSeqLengthsOptional, a->actualSeqLengthsKvOptional,
                                a->actualSharedPrefixLenOptional};
@@ -96,23 +75,23 @@ static aclnnStatus check_options(const fh_call *call, const arguments *a, layout
                "sparseMode is %" PRId64 "; only 0 and 1 are implemented", a->sparseMode);
     FH_REQUIRE(call, a->innerPrecise >= 0 && a->innerPrecise <= 3,
                "innerPrecise is %" PRId64 "; it must be from 0 to 3", a->innerPrecise);
-    while (*order < LAYOUTS && strcmp(a->inputLayout, layout_names[*order]) != 0)
-        ++*order;
-    FH_REQUIRE(call, *order < LAYOUTS,
+    *order = fh_head_layout_named(a->inputLayout);
+    FH_REQUIRE(call, *order != FH_NO_LAYOUT && *order != FH_SBH,
                "inputLayout must be BSH, BSND, BNSD or BNSD_BSND; no other is implemented");
     return ACLNN_SUCCESS;
 }
 
 /* The query, key and value as [batch, head, position, depth]. */
-static aclnnStatus read_inputs(const fh_call *call, const arguments *a, layout order, fh_attention *by_head)
+static aclnnStatus read_inputs(const fh_call *call, const arguments *a, fh_head_layout order,
+                               fh_attention *by_head)
 {
     int64_t heads = a->numHeads, key_heads = a->numKeyValueHeads ? a->numKeyValueHeads : heads;
     FH_REQUIRE(call, heads > 0 && key_heads > 0 && heads % key_heads == 0,
                "numHeads is %" PRId64 "; it must be a positive multiple of numKeyValueHeads, %" PRId64, heads,
                key_heads);
-    FH_TRY(by_heads(call, a->query, order, heads, &by_head->query));
-    FH_TRY(by_heads(call, a->key.members, order, key_heads, &by_head->key));
-    FH_TRY(by_heads(call, a->value.members, order, key_heads, &by_head->value));
+    FH_TRY(fh_read_heads(call, a->query, order, heads, &by_head->query));
+    FH_TRY(fh_read_heads(call, a->key.members, order, key_heads, &by_head->key));
+    FH_TRY(fh_read_heads(call, a->value.members, order, key_heads, &by_head->value));
     const int64_t *q = by_head->query.shape.dim, *k = by_head->key.shape.dim, *v = by_head->value.shape.dim;
     FH_REQUIRE(call, k[0] == q[0] && k[3] == q[3],
                "key has shape %s; it must have the batch and depth of query, %s",
@@ -126,7 +105,7 @@ static aclnnStatus read_inputs(const fh_call *call, const arguments *a, layout o
 static aclnnStatus plan_attention(fh_call *call, const arguments *a)
 {
     fh_attention by_head = {.scale = a->scaleValue};
-    layout order = BSH;
+    fh_head_layout order = FH_BSH;
     FH_TRY(check_options(call, a, &order));
     FH_TRY(read_inputs(call, a, order, &by_head));
     fh_shape scores = by_head.query.shape;
@@ -136,15 +115,15 @@ static aclnnStatus plan_attention(fh_call *call, const arguments *a)
 
     int64_t batch = scores.dim[0], heads = scores.dim[1], length = scores.dim[2],
             depth = by_head.value.shape.dim[3];
-    order = order == BNSD_BSND ? BSND : order;
-    const fh_shape shapes[] = {[BSH] = {3, {batch, length, fh_size_product(heads, depth)}},
-                               [BSND] = {4, {batch, length, heads, depth}},
-                               [BNSD] = {4, {batch, heads, length, depth}}};
+    order = order == FH_BNSD_BSND ? FH_BSND : order;
+    const fh_shape shapes[] = {[FH_BSH] = {3, {batch, length, fh_size_product(heads, depth)}},
+                               [FH_BSND] = {4, {batch, length, heads, depth}},
+                               [FH_BNSD] = {4, {batch, heads, length, depth}}};
     fh_view *out;
     FH_TRY(fh_result_in(call, a->attentionOut, by_head.query.dtype, &shapes[order], 0, &out));
     if (fh_view_count(out) == 0)
         return ACLNN_SUCCESS;
-    FH_TRY(by_heads(call, out, order, heads, &by_head.out));
+    FH_TRY(fh_read_heads(call, out, order, heads, &by_head.out));
     mask_outside_band(call->plan, a, &by_head.mask);
     fh_attend(call->plan, &by_head);
     return ACLNN_SUCCESS;

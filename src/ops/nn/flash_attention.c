@@ -1,14 +1,9 @@
 /* Attention for training, with dropout and a gradient. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "ops/core/declare.h"
+#include "ops/nn/heads.h"
 #include "plan/primitives/attend_backward.h"
-
-/* A layout is named by its dimensions: batch, sequence, number of heads, their depth, and H for the last two.
- */
-typedef enum layout { BSH, SBH, BSND, BNSD, LAYOUTS } layout;
-static const char *const layout_names[] = {"BSH", "SBH", "BSND", "BNSD"};
 
 /* In the causal modes the mask is a token, and the diagonal runs through that corner. */
 enum { BY_MASK, BY_WHOLE_MASK, FROM_TOP_LEFT, FROM_BOTTOM_RIGHT };
@@ -31,36 +26,15 @@ typedef struct shared {
                (a)->keepProb, (a)->preTokens, (a)->nextTokens, (a)->headNum, (a)->sparseMode,          \
                (a)->inputLayout})
 
-/* A tensor that holds so many heads, as [batch, head, position, depth]. */
-static fh_view by_heads(const fh_view *tensor, layout order, int64_t heads)
-{
-    fh_view view = order <= SBH ? fh_view_split(tensor, 2, heads) : *tensor;
-    if (order == SBH)
-        view = fh_view_transpose(&view, 0, 1);
-    return order == BNSD ? view : fh_view_transpose(&view, 1, 2);
-}
-
-static aclnnStatus read_heads(const fh_call *call, const fh_view *tensor, layout order, int64_t heads,
-                              fh_view *view)
-{
-    FH_TRY(fh_require_rank(call, tensor, order <= SBH ? 3 : 4, order <= SBH ? 3 : 4));
-    int64_t size = tensor->shape.dim[order == BNSD ? 1 : 2];
-    FH_REQUIRE(call, heads > 0 && (order <= SBH ? size >= heads && size % heads == 0 : size == heads),
-               "%s has shape %s, which in layout %s does not hold %" PRId64 " heads", tensor->name,
-               fh_shape_text(&tensor->shape).text, layout_names[order], heads);
-    *view = by_heads(tensor, order, heads);
-    return ACLNN_SUCCESS;
-}
-
-static aclnnStatus read_inputs(const fh_call *call, const shared *a, layout order, fh_view *in)
+static aclnnStatus read_inputs(const fh_call *call, const shared *a, fh_head_layout order, fh_view *in)
 {
     const int64_t *q = in[FH_HEADS_QUERY].shape.dim, *k = in[FH_HEADS_KEY].shape.dim,
                   *v = in[FH_HEADS_VALUE].shape.dim;
-    FH_TRY(read_heads(call, a->query, order, a->heads, &in[FH_HEADS_QUERY]));
+    FH_TRY(fh_read_heads(call, a->query, order, a->heads, &in[FH_HEADS_QUERY]));
     FH_TRY(fh_require_rank(call, a->key, a->query->shape.rank, a->query->shape.rank));
-    int64_t key_heads = a->key->shape.dim[order == BNSD ? 1 : 2] / (order <= SBH ? q[3] : 1);
-    FH_TRY(read_heads(call, a->key, order, key_heads, &in[FH_HEADS_KEY]));
-    FH_TRY(read_heads(call, a->value, order, key_heads, &in[FH_HEADS_VALUE]));
+    int64_t key_heads = a->key->shape.dim[order == FH_BNSD ? 1 : 2] / (order <= FH_SBH ? q[3] : 1);
+    FH_TRY(fh_read_heads(call, a->key, order, key_heads, &in[FH_HEADS_KEY]));
+    FH_TRY(fh_read_heads(call, a->value, order, key_heads, &in[FH_HEADS_VALUE]));
     FH_REQUIRE(call, k[0] == q[0] && k[3] == q[3] && q[1] % k[1] == 0,
                "key has shape %s; it must have the batch and depth of query, %s, and a divisor of its heads",
                fh_shape_text(&a->key->shape).text, fh_shape_text(&a->query->shape).text);
@@ -130,14 +104,15 @@ static aclnnStatus read_dropout(fh_call *call, const shared *a, const fh_shape *
 }
 
 /* Also gives the shapes of the output and of the statistics. */
-static aclnnStatus read_shared(fh_call *call, const shared *a, layout *order, fh_heads *h, fh_shape shapes[2])
+static aclnnStatus read_shared(fh_call *call, const shared *a, fh_head_layout *order, fh_heads *h,
+                               fh_shape shapes[2])
 {
     FH_TRY(fh_require_absent(call, a->shift));
     FH_TRY(fh_require_absent(call, a->padding));
     FH_REQUIRE(call, !a->prefix.count, "prefixOptional is not implemented; it must be NULL or empty");
-    while (*order < LAYOUTS && strcmp(a->layout, layout_names[*order]) != 0)
-        ++*order;
-    FH_REQUIRE(call, *order < LAYOUTS, "inputLayout must be BSH, SBH, BSND or BNSD; no other is implemented");
+    *order = fh_head_layout_named(a->layout);
+    FH_REQUIRE(call, *order <= FH_BNSD,
+               "inputLayout must be BSH, SBH, BSND or BNSD; no other is implemented");
     FH_TRY(read_inputs(call, a, *order, h->in));
     fh_shape scores = shapes[1] = h->in[FH_HEADS_QUERY].shape;
     scores.dim[3] = h->in[FH_HEADS_KEY].shape.dim[2];
@@ -146,7 +121,7 @@ static aclnnStatus read_shared(fh_call *call, const shared *a, layout *order, fh
     shapes[1].dim[3] = COPIES;
     shapes[0] = a->query->shape;
     shapes[0].dim[shapes[0].rank - 1] =
-        fh_size_product(h->in[FH_HEADS_VALUE].shape.dim[3], *order <= SBH ? a->heads : 1);
+        fh_size_product(h->in[FH_HEADS_VALUE].shape.dim[3], *order <= FH_SBH ? a->heads : 1);
     h->how.scale = a->scale;
     h->how.compute = fh_widened(a->query->dtype);
     FH_TRY(read_mask(call, a, &scores, h));
@@ -156,14 +131,14 @@ static aclnnStatus read_shared(fh_call *call, const shared *a, layout *order, fh
 static aclnnStatus plan_forward(fh_call *call, const aclnnFlashAttentionScore_arguments *a)
 {
     fh_heads h = {0};
-    layout order = BSH;
+    fh_head_layout order = FH_BSH;
     fh_shape shapes[2] = {0};
     fh_view *out, *peaks, *sums;
     FH_TRY(read_shared(call, SHARED(a), &order, &h, shapes));
     FH_TRY(fh_result_in(call, a->softmaxMaxOut, h.how.compute, &shapes[1], 0, &peaks));
     FH_TRY(fh_result_in(call, a->softmaxSumOut, h.how.compute, &shapes[1], 0, &sums));
     FH_TRY(fh_result_in(call, a->attentionOutOut, a->query->dtype, &shapes[0], 0, &out));
-    fh_view results = by_heads(out, order, a->headNum);
+    fh_view results = fh_by_heads(out, order, a->headNum);
     fh_attend_forward(call->plan, &h, &results, peaks, sums);
     return ACLNN_SUCCESS;
 }
@@ -172,7 +147,7 @@ static aclnnStatus plan_forward(fh_call *call, const aclnnFlashAttentionScore_ar
 static aclnnStatus plan_backward(fh_call *call, const aclnnFlashAttentionScoreGrad_arguments *a)
 {
     fh_heads h = {0};
-    layout order = BSH;
+    fh_head_layout order = FH_BSH;
     fh_shape shapes[2] = {0};
     FH_TRY(read_shared(call, SHARED(a), &order, &h, shapes));
     FH_TRY(fh_require_shape(call, a->dy, &shapes[0]));
@@ -183,9 +158,9 @@ static aclnnStatus plan_backward(fh_call *call, const aclnnFlashAttentionScoreGr
     fh_view gradients[FH_COUNT(inputs)], *out;
     for (int i = 0; i < FH_COUNT(inputs); i++) {
         FH_TRY(fh_result_in(call, outputs[i], inputs[i]->dtype, &inputs[i]->shape, 0, &out));
-        gradients[i] = by_heads(out, order, h.in[i].shape.dim[1]);
+        gradients[i] = fh_by_heads(out, order, h.in[i].shape.dim[1]);
     }
-    fh_view g = by_heads(a->dy, order, a->headNum), peaks = fh_view_slice(a->softmaxMax, 3, 0, 1, 1),
+    fh_view g = fh_by_heads(a->dy, order, a->headNum), peaks = fh_view_slice(a->softmaxMax, 3, 0, 1, 1),
             sums = fh_view_slice(a->softmaxSum, 3, 0, 1, 1);
     fh_attend_backward(call->plan, &h, gradients, &g, &peaks, &sums);
     return ACLNN_SUCCESS;
