@@ -8,18 +8,11 @@
 #include <cmocka.h>
 
 #include "cpu/device/quota.h"
+#include "membership.h"
 
 static int cpus_as_member_of(const char *groups)
 {
-    FILE *file = tmpfile();
-    assert_non_null(file);
-    fputs(groups, file);
-    fflush(file);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
-    int cpus = fh_cgroup_cpus(path, "cgroup");
-    fclose(file);
-    return cpus;
+    return fh_cgroup_cpus(membership_of(groups), "cgroup");
 }
 
 static void the_tightest_quota_counts_and_is_rounded_up(void **state)

@@ -6,19 +6,12 @@
 
 #include <cmocka.h>
 
+#include "../quota/membership.h"
 #include "cpu/device/cgroup.h"
 
 static int64_t memory_as_member_of(const char *groups)
 {
-    FILE *file = tmpfile();
-    assert_non_null(file);
-    fputs(groups, file);
-    fflush(file);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(file));
-    int64_t bytes = fh_cgroup_memory(path, "cgroup");
-    fclose(file);
-    return bytes;
+    return fh_cgroup_memory(membership_of(groups), "cgroup");
 }
 
 static void the_tightest_limit_counts_in_either_version(void **state)
